@@ -1,0 +1,233 @@
+//! What the API sends. Nothing here ticks: it holds instants and tiers, never ages or "now".
+
+use serde::{Deserialize, Serialize};
+
+use crate::Stamp;
+
+/// The whole board or, when `base` is set, only what changed since that tag.
+/// Every list is sorted by its key.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+pub struct Board {
+    /// On a delta, the tag of the board that it applies to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    /// Changes when, and only when, a room or a seat does.
+    pub roster: String,
+    /// The studio tier: the worst among desks that are not parked.
+    pub tier: Tier,
+    pub rooms: Vec<Room>,
+    pub desks: Vec<Desk>,
+    /// Everything that needs a person.
+    pub attention: Vec<Attention>,
+    /// On a delta, the entries to drop, each as `list/key`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub removed: Vec<String>,
+}
+
+impl Board {
+    pub fn desk(&self, id: &str) -> Option<&Desk> {
+        let found = self.desks.binary_search_by(|desk| desk.id.as_str().cmp(id));
+        self.desks.get(found.ok()?)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+pub struct Room {
+    pub slug: String,
+    pub name: String,
+    /// The ids seated here, sorted.
+    pub desks: Vec<String>,
+}
+
+/// One bot. Texts are cut at 300 characters; the detail has them whole.
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Desk {
+    pub id: String,
+    /// Changes with anything in this entry or in the desk's detail.
+    pub hash: String,
+    pub name: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub role: String,
+    /// What the bot last said, however long ago.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<State>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub doing: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub block: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub next: String,
+    /// Absent unless the file has a stamp that can be read and believed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub updated: Option<Stamp>,
+    pub tier: Tier,
+    /// Counts as parked: it said so, or it works on demand and has gone stale.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub parked: bool,
+    /// Its file cannot be read; anything else here is its last good content.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unreadable: bool,
+    /// Finished the most in its room within seven days.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub top: bool,
+    /// Sentences that each name a field or line, the cause and the remedy.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<String>,
+}
+
+/// Everything about one desk, with no text cut.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+pub struct DeskDetail {
+    #[serde(flatten)]
+    pub desk: Desk,
+    #[serde(flatten)]
+    pub more: DeskMore,
+}
+
+/// What a desk's detail adds to its entry on the board.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct DeskMore {
+    /// What was finished within seven days, newest first.
+    pub week: Vec<Finished>,
+    /// When the next report is due, for a desk with a cadence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub due: Option<Stamp>,
+    /// The file's other fields, in the file's order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub extra: Vec<ExtraField>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub bio: String,
+    /// The newest daily report.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<DailyReport>,
+}
+
+/// One thing that a bot finished.
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+pub struct Finished {
+    pub at: Stamp,
+    pub did: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+pub struct ExtraField {
+    pub name: String,
+    /// A string's text, or any other value as JSON.
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+pub struct DailyReport {
+    /// The stem of the report's file.
+    pub date: String,
+    pub text: String,
+}
+
+/// What a bot says of itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Idle,
+    Working,
+    Blocked,
+    Parked,
+}
+
+impl State {
+    pub const ALL: [Self; 4] = [Self::Idle, Self::Working, Self::Blocked, Self::Parked];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Idle => "idle",
+            Self::Working => "working",
+            Self::Blocked => "blocked",
+            Self::Parked => "parked",
+        }
+    }
+
+    pub fn from_word(word: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|state| state.word().eq_ignore_ascii_case(word.trim()))
+    }
+}
+
+/// How recently a bot was heard from, best first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    Fresh,
+    Aging,
+    Stale,
+    Cold,
+    #[default]
+    Unknown,
+}
+
+impl Tier {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Fresh => "fresh",
+            Self::Aging => "aging",
+            Self::Stale => "stale",
+            Self::Cold => "cold",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    pub fn is_stale(self) -> bool {
+        matches!(self, Self::Stale | Self::Cold)
+    }
+}
+
+/// One thing that needs a person. Its key is `kind:subject`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+pub struct Attention {
+    pub kind: AttentionKind,
+    /// A desk's id; for a fault, the part of the office that has it.
+    pub subject: String,
+    /// When it began.
+    pub since: Stamp,
+    /// A plain sentence with no age in it.
+    pub text: String,
+}
+
+/// Why something needs a person, most urgent first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum AttentionKind {
+    Fault,
+    Blocked,
+    Stale,
+    Unreadable,
+    Unknown,
+}
+
+impl AttentionKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Fault => "fault",
+            Self::Blocked => "blocked",
+            Self::Stale => "stale",
+            Self::Unreadable => "unreadable",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    /// Whether the item's subject is a desk's id.
+    pub fn is_about_a_desk(self) -> bool {
+        matches!(self, Self::Blocked | Self::Stale | Self::Unreadable | Self::Unknown)
+    }
+}

@@ -1,0 +1,114 @@
+//! The one keyed diff and apply, for server and page.
+
+use std::borrow::Cow;
+
+use crate::{Attention, Board, Desk, Room};
+
+/// An entry in one of the board's lists, which are all sorted by key.
+pub trait Keyed: Clone + PartialEq {
+    /// What stands before the key in a delta's `removed`.
+    const PREFIX: &'static str;
+
+    fn key(&self) -> Cow<'_, str>;
+}
+
+impl Keyed for Room {
+    const PREFIX: &'static str = "rooms/";
+
+    fn key(&self) -> Cow<'_, str> {
+        Cow::Borrowed(&self.slug)
+    }
+}
+
+impl Keyed for Desk {
+    const PREFIX: &'static str = "desks/";
+
+    fn key(&self) -> Cow<'_, str> {
+        Cow::Borrowed(&self.id)
+    }
+}
+
+impl Keyed for Attention {
+    const PREFIX: &'static str = "attention/";
+
+    fn key(&self) -> Cow<'_, str> {
+        Cow::Owned([self.kind.word(), ":", &self.subject].concat())
+    }
+}
+
+impl Board {
+    /// The delta that turns `self`, whose tag is `base`, into `newer`.
+    pub fn diff(&self, base: &str, newer: &Self) -> Self {
+        let mut removed = Vec::new();
+        Self {
+            base: Some(base.to_owned()),
+            roster: newer.roster.clone(),
+            tier: newer.tier,
+            rooms: diff_list(&self.rooms, &newer.rooms, &mut removed),
+            desks: diff_list(&self.desks, &newer.desks, &mut removed),
+            attention: diff_list(&self.attention, &newer.attention, &mut removed),
+            removed,
+        }
+    }
+
+    /// Brings `self` up to date with an answer of the API, whole or delta. Applied to a delta, a
+    /// later delta extends it. Removals come first, so an entry that went and came back stays.
+    pub fn apply(&mut self, answer: Self) {
+        if answer.base.is_none() {
+            *self = answer;
+            return;
+        }
+        self.roster = answer.roster;
+        self.tier = answer.tier;
+        apply_list(&mut self.rooms, answer.rooms, &answer.removed);
+        apply_list(&mut self.desks, answer.desks, &answer.removed);
+        apply_list(&mut self.attention, answer.attention, &answer.removed);
+        if self.base.is_some() {
+            self.removed.extend(answer.removed);
+        }
+    }
+
+    /// How many entries this holds, as a measure of its size.
+    pub fn entries(&self) -> usize {
+        let seats: usize = self.rooms.iter().map(|room| 1 + room.desks.len() / 16).sum();
+        seats + self.desks.len() + self.attention.len() + self.removed.len()
+    }
+}
+
+fn diff_list<T: Keyed>(older: &[T], newer: &[T], removed: &mut Vec<String>) -> Vec<T> {
+    let mut older = older.iter().peekable();
+    let mut remove = |gone: &T| removed.push([T::PREFIX, &gone.key()].concat());
+    let mut changed = Vec::new();
+    for entry in newer {
+        if older.next_if_eq(&entry).is_some() {
+            continue;
+        }
+        let key = entry.key();
+        while let Some(gone) = older.next_if(|old| old.key() < key) {
+            remove(gone);
+        }
+        if older.next_if(|old| old.key() == key) != Some(entry) {
+            changed.push(entry.clone());
+        }
+    }
+    older.for_each(remove);
+    changed
+}
+
+fn apply_list<T: Keyed>(list: &mut Vec<T>, changed: Vec<T>, removed: &[String]) {
+    let mut dropped = vec![false; list.len()];
+    for key in removed.iter().filter_map(|path| path.strip_prefix(T::PREFIX)) {
+        if let Ok(index) = list.binary_search_by(|entry| entry.key().as_ref().cmp(key)) {
+            dropped[index] = true;
+        }
+    }
+    let kept = std::mem::take(list).into_iter().zip(dropped).filter(|(_, dropped)| !dropped);
+    let mut kept = kept.map(|(entry, _)| entry).peekable();
+    for entry in changed {
+        let key = entry.key();
+        list.extend(std::iter::from_fn(|| kept.next_if(|old| old.key() < key)));
+        kept.next_if(|old| old.key() == key);
+        list.push(entry);
+    }
+    list.extend(kept);
+}

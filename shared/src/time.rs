@@ -1,0 +1,142 @@
+//! Instants to the second. The only module that names chrono.
+
+use std::fmt;
+use std::ops::{Add, Sub};
+
+use chrono::{DateTime, Datelike, SecondsFormat, Timelike};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+pub const MINUTE: i64 = 60;
+pub const HOUR: i64 = 60 * MINUTE;
+pub const DAY: i64 = 24 * HOUR;
+
+/// The last second of the year 9999, past which RFC 3339 has no spelling.
+const LATEST: i64 = 253_402_300_799;
+
+/// An instant between 1970 and 9999, written as RFC 3339 in UTC. Arithmetic is in seconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Stamp(i64);
+
+impl Stamp {
+    pub fn from_unix(seconds: i64) -> Self {
+        Self(seconds.clamp(0, LATEST))
+    }
+
+    pub fn unix(self) -> i64 {
+        self.0
+    }
+
+    /// Reads strict RFC 3339, as Lamplight itself writes it.
+    pub fn from_rfc3339(text: &str) -> Option<Self> {
+        let time = DateTime::parse_from_rfc3339(text).ok()?;
+        Some(Self::from_unix(time.timestamp()))
+    }
+
+    /// The UTC date, as `2027-03-09`.
+    pub fn date(self) -> String {
+        let time = self.utc();
+        format!("{}-{:02}-{:02}", time.year(), time.month(), time.day())
+    }
+
+    /// The UTC time of day, as `03:12`.
+    pub fn clock(self) -> String {
+        let time = self.utc();
+        format!("{:02}:{:02}", time.hour(), time.minute())
+    }
+
+    fn utc(self) -> DateTime<chrono::Utc> {
+        DateTime::from_timestamp(self.0, 0).unwrap_or_default()
+    }
+}
+
+impl Add<i64> for Stamp {
+    type Output = Self;
+
+    fn add(self, seconds: i64) -> Self {
+        Self::from_unix(self.0.saturating_add(seconds))
+    }
+}
+
+impl Sub for Stamp {
+    type Output = i64;
+
+    fn sub(self, earlier: Self) -> i64 {
+        self.0 - earlier.0
+    }
+}
+
+impl fmt::Display for Stamp {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.utc().to_rfc3339_opts(SecondsFormat::Secs, true))
+    }
+}
+
+impl Serialize for Stamp {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Stamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_rfc3339(&String::deserialize(deserializer)?)
+            .ok_or_else(|| de::Error::custom("expected a time such as 2027-03-09T08:15:00Z"))
+    }
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+impl schemars::JsonSchema for Stamp {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Stamp".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": "string", "format": "date-time" })
+    }
+}
+
+/// A date and time as someone spelled it.
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) enum Spelled {
+    Exact(Stamp),
+    /// No offset was given: the wall clock's reading, as if it were UTC.
+    Local(Stamp),
+}
+
+/// Reads the spellings in which the order of day and month is certain.
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) fn parse_spelled(text: &str) -> Option<Spelled> {
+    use chrono::NaiveDateTime;
+
+    const LAYOUTS: [&str; 10] = [
+        "%Y-%m-%dT%H:%M:%S%.f",
+        "%Y-%m-%d %H:%M:%S%.f",
+        "%Y-%m-%dT%H:%M",
+        "%Y-%m-%d %H:%M",
+        "%Y/%m/%d %H:%M:%S%.f",
+        "%Y/%m/%d %H:%M",
+        "%Y%m%dT%H%M%S%.f",
+        "%a %b %e %H:%M:%S %Y",
+        "%a %b %e %I:%M:%S %p %Y",
+        "%a %b %e %Y %H:%M:%S",
+    ];
+    let exact = |time: DateTime<_>| Spelled::Exact(Stamp::from_unix(time.timestamp()));
+    if let Ok(time) = DateTime::parse_from_rfc3339(text).or(DateTime::parse_from_rfc2822(text)) {
+        return Some(exact(time));
+    }
+    // `date -Ins` puts a comma before the fraction; `date -u` puts the zone before the year.
+    let mut text = text.to_uppercase().replace(',', ".").replace("GMT", "UTC");
+    if text.contains("UTC") {
+        let has_offset = [" +", " -", "C+", "C-"].iter().any(|sign| text.contains(sign));
+        text = text.replace("UTC", "").trim().to_owned() + if has_offset { "" } else { "Z" };
+    }
+    LAYOUTS.iter().find_map(|layout| {
+        let local = NaiveDateTime::parse_from_str(&text, layout)
+            .map(|time| Spelled::Local(Stamp::from_unix(time.and_utc().timestamp())));
+        local.or_else(|_| DateTime::parse_from_str(&text, &format!("{layout} %#z")).map(exact)).ok()
+    })
+}
