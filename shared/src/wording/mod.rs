@@ -1,13 +1,19 @@
 //! The one wording: order, words, ages and severity. Terminal, first response and page only lay
 //! these out and escape them.
 
+mod contact;
 mod desk;
 mod office;
+mod page;
 
+pub use contact::{Outage, no_contact, out_of_date};
 pub use desk::{DeskRow, Line, LineKind, Look};
 pub use office::{
     AttentionRow, EMPTY_OFFICE, FIRST_REPORT_COMMAND, Headline, attention_rows, headline, tally,
     worst_first,
+};
+pub use page::{
+    PASSWORD_COMMAND, PASSWORD_HINT, SIGN_IN_INVITATION, Tab, marks, rooms_in_order, time_of_day,
 };
 
 use crate::time::{DAY, HOUR, MINUTE};

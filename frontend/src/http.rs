@@ -1,0 +1,99 @@
+//! The page's one way to ask the server. URLs are relative, so it works under a sub-path.
+
+use gloo_timers::callback::Timeout;
+use lamplight_shared::Stamp;
+use lamplight_shared::wording::Outage;
+use leptos::prelude::window;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{AbortController, Headers, RequestCache, RequestInit, Response};
+
+/// How many seconds a request may take, its body included.
+pub const PATIENCE: u32 = 8;
+
+pub struct Request {
+    pub url: String,
+    pub if_none_match: Option<String>,
+    /// Makes the request a POST of these encoded fields.
+    pub form: Option<String>,
+    pub patience: u32,
+}
+
+#[derive(Default)]
+pub struct Reply {
+    pub status: u16,
+    pub body: String,
+    pub is_plain_text: bool,
+    pub etag: Option<String>,
+    pub date: Option<Stamp>,
+    /// The build of the page that the server would send now.
+    pub build: Option<String>,
+}
+
+impl Request {
+    pub fn get(url: String) -> Self {
+        Self { url, if_none_match: None, form: None, patience: PATIENCE }
+    }
+
+    pub fn post(url: &str, form: String) -> Self {
+        Self { form: Some(form), ..Self::get(url.to_owned()) }
+    }
+
+    pub async fn send(self) -> Result<Reply, Outage> {
+        let controller = AbortController::new().map_err(|_| Outage::NoAnswer)?;
+        let signal = controller.signal();
+        let _deadline = Timeout::new(self.patience * 1000, move || controller.abort());
+        let options = RequestInit::new();
+        options.set_signal(Some(&signal));
+        let reply = self.fetch(&options).await;
+        reply.map_err(|_| if signal.aborted() { Outage::TimedOut } else { Outage::NoAnswer })
+    }
+
+    async fn fetch(&self, options: &RequestInit) -> Result<Reply, JsValue> {
+        let headers = Headers::new()?;
+        headers.set("accept", "application/json")?;
+        if let Some(etag) = &self.if_none_match {
+            headers.set("if-none-match", etag)?;
+        }
+        if let Some(form) = &self.form {
+            headers.set("content-type", "application/x-www-form-urlencoded")?;
+            options.set_method("POST");
+            options.set_body(&form.into());
+        }
+        options.set_headers(&headers);
+        // An answer from the browser's cache would be contact with nobody.
+        options.set_cache(RequestCache::NoStore);
+
+        let response = JsFuture::from(window().fetch_with_str_and_init(&self.url, options)).await?;
+        let response: Response = response.unchecked_into();
+        let header = |name| response.headers().get(name).ok().flatten();
+        let date = header("date").map(|date| js_sys::Date::parse(&date)).filter(|ms| !ms.is_nan());
+        Ok(Reply {
+            status: response.status(),
+            body: JsFuture::from(response.text()?).await?.as_string().unwrap_or_default(),
+            is_plain_text: header("content-type").is_some_and(|it| it.starts_with("text/plain")),
+            etag: header("etag"),
+            date: date.map(|milliseconds| Stamp::from_unix(milliseconds as i64 / 1000)),
+            build: header("lamplight-build"),
+        })
+    }
+}
+
+impl Reply {
+    /// What to say of a reply that is not the one hoped for.
+    pub fn into_outage(self) -> Outage {
+        match self.status {
+            // 511 is a captive portal that owns up.
+            ..400 | 511 => Outage::NotLamplight,
+            status if self.is_plain_text => Outage::Refused { status, reason: self.body },
+            status => Outage::Refused { status, reason: String::new() },
+        }
+    }
+}
+
+/// `text` made safe for one segment of a URL or one field of a form.
+pub fn encode(text: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, RESERVED).collect()
+}

@@ -1,0 +1,217 @@
+//! The rules of polling, with no browser in them: what to ask, what an answer means and when to
+//! ask again.
+
+use lamplight_shared::wording::Outage;
+use lamplight_shared::{Board, Stamp};
+
+use crate::clock::{DeviceTime, ServerClock};
+use crate::http::{PATIENCE, Reply, Request};
+
+/// Seconds between polls.
+pub const INTERVAL: u32 = 10;
+/// Seconds between polls while the tab is hidden or signed out.
+const SLOW_INTERVAL: u32 = 60;
+/// Browsers delay a hidden tab's timers by up to a minute; a longer gap means that it slept.
+const LONGEST_QUIET: i64 = 150;
+
+/// What one poll came to.
+#[derive(Debug, PartialEq)]
+pub enum Outcome {
+    Unchanged,
+    /// The whole board, or a delta that fits the one held.
+    Changed(Board),
+    /// A delta for some other board: ask again at once, for the whole.
+    OutOfStep,
+    SignedOut,
+    Failed(Outage),
+}
+
+#[derive(Default)]
+pub struct Link {
+    /// The tag of the board held.
+    tag: Option<String>,
+    failures: u32,
+    signed_out: bool,
+    pub last_heard: Option<Stamp>,
+    pub clock: ServerClock,
+}
+
+impl Link {
+    pub fn request(&self) -> Request {
+        let url = match &self.tag {
+            Some(tag) => ["api/board?since=", tag].concat(),
+            None => "api/board".to_owned(),
+        };
+        Request {
+            if_none_match: self.tag.as_ref().map(|tag| ["W/\"", tag, "\""].concat()),
+            // Growing, so that a large board on a slow link gets through in the end.
+            patience: PATIENCE << self.failures.min(2),
+            ..Request::get(url)
+        }
+    }
+
+    pub fn receive(&mut self, reply: Result<Reply, Outage>, device: DeviceTime) -> Outcome {
+        let date = reply.as_ref().ok().and_then(|reply| reply.date);
+        let outcome = reply.map_or_else(Outcome::Failed, |reply| self.read(reply));
+        match outcome {
+            Outcome::Unchanged | Outcome::Changed(_) => {
+                if let Some(date) = date {
+                    self.clock.set(date, device);
+                }
+                self.last_heard = Some(self.clock.read(device));
+                self.failures = 0;
+                self.signed_out = false;
+            }
+            Outcome::OutOfStep => self.tag = None,
+            Outcome::SignedOut => *self = Self { signed_out: true, ..Self::default() },
+            Outcome::Failed(_) => self.failures += 1,
+        }
+        outcome
+    }
+
+    fn read(&mut self, reply: Reply) -> Outcome {
+        match reply.status {
+            304 if self.tag.is_some() => Outcome::Unchanged,
+            401 => Outcome::SignedOut,
+            200 => match serde_json::from_str::<Board>(&reply.body) {
+                Ok(board) if board.base.is_none() || board.base == self.tag => {
+                    self.tag = reply.etag.as_deref().and_then(bare_tag);
+                    Outcome::Changed(board)
+                }
+                Ok(_) if self.tag.is_some() => Outcome::OutOfStep,
+                _ => Outcome::Failed(Outage::NotLamplight),
+            },
+            _ => Outcome::Failed(reply.into_outage()),
+        }
+    }
+
+    /// Seconds until the next poll.
+    pub fn pause(&self, hidden: bool) -> u32 {
+        match self.failures {
+            _ if hidden || self.signed_out => SLOW_INTERVAL,
+            0 => INTERVAL,
+            // The first retry comes early, since most failures are a restart or a blip.
+            1 => 5,
+            2 => 10,
+            3 => 20,
+            _ => 30,
+        }
+    }
+
+    /// Whether the last answer is too old to vouch for the board, though no poll has failed.
+    pub fn has_slept(&self, now: Stamp) -> bool {
+        self.failures == 0 && self.last_heard.is_some_and(|heard| now - heard > LONGEST_QUIET)
+    }
+}
+
+/// An ETag without its quotes, its weakness or a suffix that a compressing proxy added.
+fn bare_tag(etag: &str) -> Option<String> {
+    let quoted = etag.bytes().skip_while(|&byte| byte != b'"').skip(1);
+    let tag: String = quoted.take_while(u8::is_ascii_hexdigit).map(char::from).collect();
+    (!tag.is_empty()).then_some(tag)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NOON: i64 = 1_800_014_400;
+
+    fn reply(status: u16, body: &str) -> Reply {
+        let date = Some(Stamp::from_unix(NOON));
+        Reply { status, body: body.to_owned(), date, ..Reply::default() }
+    }
+
+    fn board(base: Option<&str>, etag: &str) -> Reply {
+        let board = Board { base: base.map(str::to_owned), ..Board::default() };
+        Reply { etag: Some(etag.to_owned()), ..reply(200, &serde_json::to_string(&board).unwrap()) }
+    }
+
+    fn receive(link: &mut Link, reply: Reply) -> Outcome {
+        link.receive(Ok(reply), DeviceTime::default())
+    }
+
+    fn holding(etag: &str) -> Link {
+        let mut link = Link::default();
+        assert!(matches!(receive(&mut link, board(None, etag)), Outcome::Changed(_)));
+        link
+    }
+
+    #[test]
+    fn it_asks_with_the_bare_tag_whatever_a_proxy_added() {
+        for etag in [r#"W/"0af3""#, r#""0af3""#, r#"W/"0af3-gzip""#, r#""0af3-br""#] {
+            let request = holding(etag).request();
+            assert_eq!(request.url, "api/board?since=0af3");
+            assert_eq!(request.if_none_match.unwrap(), r#"W/"0af3""#);
+        }
+    }
+
+    #[test]
+    fn a_delta_that_fits_moves_the_tag_on() {
+        let mut link = holding("\"aa\"");
+        assert!(matches!(receive(&mut link, board(Some("aa"), "\"bb\"")), Outcome::Changed(_)));
+        assert_eq!(link.request().url, "api/board?since=bb");
+    }
+
+    #[test]
+    fn a_foreign_delta_asks_for_the_whole_board_but_only_once() {
+        let mut link = holding("\"aa\"");
+        assert_eq!(receive(&mut link, board(Some("cc"), "\"bb\"")), Outcome::OutOfStep);
+        assert_eq!(link.request().url, "api/board");
+        let again = receive(&mut link, board(Some("cc"), "\"bb\""));
+        assert_eq!(again, Outcome::Failed(Outage::NotLamplight));
+    }
+
+    #[test]
+    fn an_impostor_is_not_contact_and_does_not_set_the_clock() {
+        for (status, body) in [(200, "<html>Buy wifi"), (200, "{}"), (204, ""), (511, "")] {
+            let mut link = holding("\"aa\"");
+            let impostor = Reply { date: Some(Stamp::from_unix(1)), ..reply(status, body) };
+            assert_eq!(receive(&mut link, impostor), Outcome::Failed(Outage::NotLamplight));
+            assert_eq!(link.clock.read(DeviceTime::default()).unix(), NOON);
+            assert_eq!(link.request().url, "api/board?since=aa");
+        }
+    }
+
+    #[test]
+    fn not_modified_means_nothing_without_a_board() {
+        assert_eq!(receive(&mut holding("\"aa\""), reply(304, "")), Outcome::Unchanged);
+        assert!(matches!(receive(&mut Link::default(), reply(304, "")), Outcome::Failed(_)));
+    }
+
+    #[test]
+    fn only_a_plain_text_reason_is_passed_on() {
+        let refused = |status, reason: &str| {
+            Outcome::Failed(Outage::Refused { status, reason: reason.to_owned() })
+        };
+        let frozen = Reply { is_plain_text: true, ..reply(503, "Frozen.") };
+        assert_eq!(receive(&mut Link::default(), frozen), refused(503, "Frozen."));
+        assert_eq!(receive(&mut Link::default(), reply(502, "<h1>Oops")), refused(502, ""));
+    }
+
+    #[test]
+    fn failures_back_off_and_one_answer_ends_that() {
+        let mut link = holding("\"aa\"");
+        let waits = [(); 5].map(|()| {
+            link.receive(Err(Outage::TimedOut), DeviceTime::default());
+            (link.pause(false), link.request().patience)
+        });
+        assert_eq!(waits, [(5, 16), (10, 32), (20, 32), (30, 32), (30, 32)]);
+        receive(&mut link, reply(304, ""));
+        assert_eq!((link.pause(false), link.pause(true)), (10, 60));
+    }
+
+    #[test]
+    fn being_signed_out_forgets_the_board() {
+        let mut link = holding("\"aa\"");
+        assert_eq!(receive(&mut link, reply(401, "")), Outcome::SignedOut);
+        assert_eq!((link.request().url.as_str(), link.pause(false)), ("api/board", 60));
+    }
+
+    #[test]
+    fn a_throttled_tab_has_not_slept_but_a_longer_gap_has() {
+        let link = holding("\"aa\"");
+        assert!(!link.has_slept(Stamp::from_unix(NOON + 150)));
+        assert!(link.has_slept(Stamp::from_unix(NOON + 151)));
+    }
+}

@@ -1,0 +1,95 @@
+//! Leptos compiles its machinery once for every type of closure it is given. These box theirs, so
+//! that the page carries one copy of each.
+
+use leptos::prelude::*;
+use web_sys::Event;
+
+pub type Live<T> = Box<dyn FnMut() -> T + Send>;
+
+/// Text or an attribute that follows signals. The document is touched only when it differs.
+pub fn text(read: impl FnMut() -> String + Send + 'static) -> Live<String> {
+    Box::new(read)
+}
+
+/// A view that follows signals, patched in place for as long as it keeps its shape.
+pub fn live(render: impl FnMut() -> AnyView + Send + 'static) -> Live<AnyView> {
+    Box::new(render)
+}
+
+/// A view that is built when `condition` becomes true and left alone while it stays so.
+pub fn when(
+    condition: impl Fn() -> bool + Send + Sync + 'static,
+    render: impl Fn() -> AnyView + Send + 'static,
+) -> Live<AnyView> {
+    let condition = Memo::new(move |_| condition());
+    live(move || if condition.get() { render() } else { nothing() })
+}
+
+pub fn nothing() -> AnyView {
+    ().into_any()
+}
+
+/// One item of a [`keyed`] list.
+pub struct Entry {
+    key: String,
+    render: Box<dyn FnOnce() -> AnyView + Send>,
+}
+
+impl Entry {
+    pub fn new(key: String, render: impl FnOnce() -> AnyView + Send + 'static) -> Self {
+        Self { key, render: Box::new(render) }
+    }
+}
+
+/// A list whose entries are each built once, and keep their nodes while their key is in it.
+pub fn keyed(entries: impl Fn() -> Vec<Entry> + Send + 'static) -> AnyView {
+    fn list(entries: Box<dyn Fn() -> Vec<Entry> + Send>) -> AnyView {
+        view! { <For each=entries key=|entry| entry.key.clone() children=|entry| (entry.render)() /> }
+            .into_any()
+    }
+    list(Box::new(entries))
+}
+
+pub fn effect(run: impl FnMut() + 'static) {
+    Effect::new(Box::new(run) as Box<dyn FnMut()>);
+}
+
+pub fn handler<E>(handle: impl FnMut(E) + 'static) -> Box<dyn FnMut(E)>
+where
+    E: AsRef<Event>,
+{
+    Box::new(handle)
+}
+
+pub fn span(class: &'static str, words: String) -> AnyView {
+    view! { <span class=class>{words}" "</span> }.into_any()
+}
+
+pub fn live_span(class: &'static str, words: Live<String>) -> AnyView {
+    view! { <span class=class>{words}" "</span> }.into_any()
+}
+
+/// A bot's words, which cannot reorder those around them.
+pub fn isolated(class: &'static str, words: String) -> AnyView {
+    view! { <bdi class=class>{words}</bdi> }.into_any()
+}
+
+pub fn paragraph(class: impl Into<String>, content: Vec<AnyView>) -> AnyView {
+    let class: String = class.into();
+    view! { <p class=class>{content}</p> }.into_any()
+}
+
+pub fn button(class: &'static str, label: Live<String>, press: impl Fn() + 'static) -> AnyView {
+    view! { <button class=class on:click=handler(move |_| press())>{label}</button> }.into_any()
+}
+
+/// A label that never changes.
+pub fn fixed(words: &'static str) -> Live<String> {
+    text(move || words.to_owned())
+}
+
+/// Says why something that the reader asked for did not happen, once there is a reason.
+pub fn refusal(reason: RwSignal<String>) -> AnyView {
+    let reason = text(move || reason.get());
+    view! { <p class="refusal" role="alert">{reason}</p> }.into_any()
+}

@@ -1,0 +1,55 @@
+//! The "needs you" strip, which starts every view.
+
+use lamplight_shared::wording::{AttentionRow, attention_rows};
+use leptos::prelude::*;
+
+use super::parts::{Entry, button, keyed, live_span, span, text, when};
+use crate::office::Office;
+use crate::route::Route;
+
+/// How many items show until the rest are asked for.
+const FOLDED: usize = 5;
+
+pub fn strip(office: Office) -> AnyView {
+    let is_unfolded = RwSignal::new(false);
+    let count = move || office.read(|board| board.attention.len());
+    // A button that hid one item would take that item's room.
+    let can_fold = move || count() > FOLDED + 1;
+    let entries = move || {
+        let most = if can_fold() && !is_unfolded.get() { FOLDED } else { usize::MAX };
+        let entry = |row: AttentionRow| {
+            let key = format!("{} {} {} {}", row.label, row.since.unix(), row.subject, row.text);
+            Entry::new(key, move || item(office, row))
+        };
+        office.read(attention_rows).into_iter().take(most).map(entry).collect()
+    };
+    let fold_button = move || {
+        let label = text(move || match is_unfolded.get() {
+            true => "Show fewer".to_owned(),
+            false => format!("Show all {}", count()),
+        });
+        button("", label, move || is_unfolded.set(!is_unfolded.get_untracked()))
+    };
+    let render = move || {
+        view! {
+            <section class="strip" aria-label="Needs you">
+                <ul>{keyed(entries)}</ul>
+                {when(can_fold, fold_button)}
+            </section>
+        }
+        .into_any()
+    };
+    when(move || count() > 0, render).into_any()
+}
+
+fn item(office: Office, row: AttentionRow) -> AnyView {
+    let what = if row.kind.is_about_a_desk() {
+        let href = Route::Desk(row.subject.clone()).href();
+        view! { <a class="what" href=href>{row.text.clone()}</a> }.into_any()
+    } else {
+        span("what", row.text.clone())
+    };
+    let label = span("look", row.label.to_owned());
+    let age = live_span("age", text(move || row.age(office.now.get())));
+    view! { <li>{vec![label, what, age]}</li> }.into_any()
+}

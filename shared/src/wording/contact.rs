@@ -1,0 +1,52 @@
+//! How a page that has lost its server says so.
+
+use super::{BOARD_TEXT_LIMIT, Headline, Severity, cut, inert, span, time_of_day};
+use crate::Stamp;
+
+/// Why a request brought nothing that could be used.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outage {
+    NoAnswer,
+    TimedOut,
+    /// An error status, with the reason if one came as plain text.
+    Refused {
+        status: u16,
+        reason: String,
+    },
+    /// Something answered in the server's place.
+    NotLamplight,
+    /// The page was not running, so it never asked.
+    Asleep,
+}
+
+impl Outage {
+    pub fn sentence(&self) -> String {
+        match self {
+            Self::NoAnswer => "The server cannot be reached.".to_owned(),
+            Self::TimedOut => "The server took too long to answer.".to_owned(),
+            Self::Refused { status, reason } if reason.is_empty() => {
+                format!("The server answered with error {status}.")
+            }
+            Self::Refused { reason, .. } => inert(&cut(reason, BOARD_TEXT_LIMIT)),
+            Self::NotLamplight => {
+                "Something other than Lamplight answered, perhaps this network's sign-in page."
+                    .to_owned()
+            }
+            Self::Asleep => "This page was asleep and is asking now.".to_owned(),
+        }
+    }
+}
+
+/// Stands in for the board's headline, which can no longer be vouched for.
+pub fn no_contact(last_heard: Option<Stamp>) -> Headline {
+    let text = match last_heard {
+        Some(stamp) => ["No contact since ", &time_of_day(stamp)].concat(),
+        None => "No contact with the server".to_owned(),
+    };
+    Headline { text, severity: Severity::Alarm }
+}
+
+/// The warning over a board that is kept on show without contact.
+pub fn out_of_date(last_heard: Stamp, now: Stamp) -> String {
+    ["What you see is ", &span(now - last_heard), " old and may no longer be true."].concat()
+}
