@@ -3,6 +3,7 @@
 
 mod build {
     pub mod asset;
+    pub mod css;
     pub mod embed;
     pub mod shell;
     pub mod wasm;

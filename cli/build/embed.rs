@@ -65,7 +65,7 @@ fn gzip(bytes: &[u8], aim: Aim) -> Result<Vec<u8>> {
 
 fn brotli(mut bytes: &[u8], aim: Aim) -> Result<Vec<u8>> {
     let quality = match aim {
-        Aim::QuickRebuild => 0,
+        Aim::QuickRebuild => 1,
         Aim::SmallPage => 11,
     };
     let params = BrotliEncoderParams { quality, size_hint: bytes.len(), ..Default::default() };

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::asset::{Asset, short_hash};
+use super::css;
 use super::wasm::Program;
 
 const BUILD_MARKER: &str = "<!--build-->";
@@ -38,14 +39,14 @@ pub fn assemble(frontend: &Path, program: Program) -> Result<Page> {
             Some(Link::Program) => shell += &program_tags(&program),
             Some(Link::InlineStyle(path)) => {
                 ensure!(inline_style.is_empty(), "index.html may have only one inline style");
-                inline_style = read_css(&path)?;
+                inline_style = css::squeeze(&read_text(&path)?);
                 shell += &format!("<style>{inline_style}</style>\n");
             }
             Some(Link::Stylesheet(path)) => {
                 if !shell.contains(STYLESHEET_MARKER) {
                     shell += STYLESHEET_MARKER;
                 }
-                stylesheet += &read_css(&path)?;
+                stylesheet += &css::squeeze(&read_text(&path)?);
             }
             Some(Link::CopiedFile(path)) => copied.push(path),
         }
@@ -117,14 +118,6 @@ fn copy_files(mut paths: Vec<PathBuf>) -> Result<Vec<(String, Asset)>> {
         copies.push((name, asset));
     }
     Ok(copies)
-}
-
-/// Minified in every profile, so that what is tried is what ships.
-fn read_css(path: &Path) -> Result<String> {
-    let css = read_text(path)?;
-    let minified =
-        minifier::css::minify(&css).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
-    Ok(minified.to_string())
 }
 
 /// Browsers turn CRLF into LF before hashing an inline style.
