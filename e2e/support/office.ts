@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
@@ -47,6 +47,15 @@ export class Office implements Disposable {
   /** Writes `<id>.json`. The desk is working and stamped now, unless `status` says otherwise. */
   writeStatus(id: string, status: Status = {}): void {
     this.writeFile(`${id}.json`, JSON.stringify({ state: "working", updated: ago(0), ...status }, null, 2));
+  }
+
+  readStatus(id: string): Status {
+    return JSON.parse(readFileSync(path.join(this.dir, `${id}.json`), "utf8")) as Status;
+  }
+
+  /** Changes these fields of a status file and stamps it, as its bot would. */
+  amendStatus(id: string, change: Status): void {
+    this.writeStatus(id, { ...this.readStatus(id), updated: ago(0), ...change });
   }
 
   /** Writes any file in the office, atomically, so that the server never sees half of it. */

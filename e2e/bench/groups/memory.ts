@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { BoardClient } from "../../support/board-client";
+import { deskId, generateOffice } from "../../support/generated-office";
+import { Server } from "../../support/server";
+import { amount, atMost, type Row } from "../row";
+
+export async function* measure(): AsyncIterable<Row> {
+  for (const [desks, budget] of [
+    [50, 16],
+    [10_000, 100],
+  ] as const) {
+    using office = generateOffice(desks);
+    await using server = await Server.serve(office);
+
+    // At rest after use: a server that nobody has signed in to would flatter the figure.
+    const client = await BoardClient.signIn(server);
+    await (await fetch(server.url, { headers: { cookie: client.cookie } })).text();
+    for (let change = 0; change < 20; change++) {
+      office.amendStatus(deskId(change), { doing: `Working through batch ${change}` });
+      await client.pollUntilChanged();
+    }
+    await sleep(2_000);
+    yield atMost(`Server memory at rest, ${amount(desks, "desks")}`, residentMebibytes(server.pid), budget, "MiB");
+  }
+}
+
+function residentMebibytes(pid: number): number {
+  return Number(/^VmRSS:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+}

@@ -1,0 +1,59 @@
+import { type Browser, chromium } from "@playwright/test";
+
+import { launchOptions } from "../../support/chromium";
+import { generateOffice } from "../../support/generated-office";
+import { Server } from "../../support/server";
+import { type Encoding, Tap } from "../../support/tap";
+import { coldTab, LIVE, visit } from "../../support/visit";
+import { atMost, type Row } from "../row";
+import { median, sample } from "../sampling";
+
+const DESKS = 50;
+const BYTES_A_SECOND = 400_000 / 8;
+const WEAK_LINK = {
+  offline: false,
+  latency: 400,
+  downloadThroughput: BYTES_A_SECOND,
+  uploadThroughput: BYTES_A_SECOND,
+};
+
+export async function* measure(): AsyncIterable<Row> {
+  await using browser = await chromium.launch(launchOptions());
+  using office = generateOffice(DESKS);
+  await using server = await Server.serve(office);
+  for (const [encoding, name] of [
+    ["br", "brotli"],
+    ["gzip", "gzip"],
+  ] as const) {
+    const visits = await sample(3, () => timeVisit(browser, server, encoding));
+    yield atMost(`Every desk readable, weak link, ${name}`, median(visits.map((times) => times.readable)), 1, "s");
+    yield atMost(`Live, weak link, ${name}`, median(visits.map((times) => times.live)), 6, "s");
+  }
+}
+
+/** Seconds from the start of a cold visit, on the page's own clock. */
+async function timeVisit(browser: Browser, server: Server, encoding: Encoding) {
+  using tap = await Tap.open(server.url, encoding);
+  await using page = await coldTab(browser, server);
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Network.enable");
+  await devtools.send("Network.emulateNetworkConditions", WEAK_LINK);
+  await page.addInitScript(markMilestones, { desks: DESKS, live: LIVE });
+  await visit(page, tap.url);
+
+  const secondsTo = async (entry: string) => {
+    const time = await page.waitForFunction((name) => performance.getEntriesByName(name)[0]?.startTime, entry);
+    return ((await time.jsonValue()) ?? NaN) / 1000;
+  };
+  const readable = Math.max(await secondsTo("every-desk"), await secondsTo("first-contentful-paint"));
+  return { readable, live: await secondsTo("live") };
+}
+
+/** Runs in the page. Each milestone is marked at the first frame that shows it. */
+function markMilestones({ desks, live }: { desks: number; live: string }): void {
+  new MutationObserver(() => {
+    if (document.querySelectorAll("[data-desk]").length < desks) return;
+    requestAnimationFrame(() => performance.mark("every-desk"));
+    if (document.querySelector(live)) requestAnimationFrame(() => performance.mark("live"));
+  }).observe(document, { subtree: true, childList: true, attributes: true });
+}

@@ -1,0 +1,33 @@
+// The outside programs that do the timing.
+
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { promisify } from "node:util";
+
+import type { Office } from "../support/office";
+
+const run = promisify(execFile);
+
+/** The median time in milliseconds of a whole process, run in the office with no shell. */
+export async function hyperfine(office: Office, runs: number, command: string[]): Promise<number> {
+  const results = path.join(office.root, "hyperfine.json");
+  const quoted = command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
+  await run("hyperfine", ["--shell=none", "--warmup=2", `--runs=${runs}`, `--export-json=${results}`, quoted], {
+    cwd: office.dir,
+    env: office.environment,
+  });
+  const parsed = JSON.parse(readFileSync(results, "utf8")) as { results: [{ median: number }] };
+  return parsed.results[0].median * 1000;
+}
+
+/** How many 304s a second the URL gives. Rejects if it answers with anything else. */
+export async function wrk(url: string, headers: Record<string, string>): Promise<number> {
+  const flags = Object.entries(headers).flatMap(([name, value]) => ["--header", `${name}: ${value}`]);
+  const { stdout } = await run("wrk", ["--threads", "1", "--connections", "32", "--duration", "2s", ...flags, url]);
+  if (/Non-2xx|Socket errors/.test(stdout)) throw new Error(`wrk met errors:\n${stdout}`);
+  // wrk does not tell a 200 from a 304.
+  const { status } = await fetch(url, { headers });
+  if (status !== 304) throw new Error(`${url} gave ${status}, not 304.`);
+  return Number(/Requests\/sec:\s*([\d.]+)/.exec(stdout)?.[1]);
+}

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Installing programs, from Debian's packages or from conda-forge.
+
+# apt_install PACKAGE…  Returns non-zero where there is no apt, or no way to be root.
+apt_install() {
+  have apt-get || return 1
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  if ((EUID != 0)); then
+    have sudo || return 1
+    apt=(sudo "${apt[@]}")
+  fi
+  say "Installing $* with apt-get"
+  # One unreachable source fails the update, though the others may have what is needed.
+  "${apt[@]}" update >&2 || true
+  "${apt[@]}" install -y --no-install-recommends "$@" >&2
+}
+
+# conda_install NAME SPEC…  Installs in .tools/NAME, unless those very specs are there already.
+conda_install() {
+  local prefix=$TOOLS/$1 client
+  shift
+  [[ -f $prefix/.specs && $(<"$prefix/.specs") == "$*" ]] && return
+  client=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+  say "Installing $* from conda-forge"
+  rm -rf "$prefix"
+  "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 ||
+    return 1
+  echo "$*" >"$prefix/.specs"
+}
+
+# conda_program PROGRAM SPEC  Puts that one program on PATH, without the rest of its environment.
+conda_program() {
+  conda_install "$1" "$2" || return 1
+  mkdir -p "$TOOLS/bin"
+  ln -sf "../$1/bin/$1" "$TOOLS/bin/$1"
+}
+
+# need PROGRAM [DEBIAN_PACKAGE]
+need() {
+  have "$1" || apt_install "${2:-$1}" || fail "$1 is needed: install it, then run this again."
+}
+
+# need_from_anywhere PROGRAM  For one that conda-forge has too, which takes no root.
+need_from_anywhere() {
+  have "$1" || conda_program "$1" "$1" || need "$1"
+}

@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# Finding a Rust toolchain that can build both the server and the page.
+
+WASM_TARGET=wasm32-unknown-unknown
+# conda-forge has no wasm32 library for the workspace's minimum version.
+CONDA_RUST_VERSION=1.96.0
+
+need_rust() {
+  need cc build-essential
+  case ${LAMPLIGHT_TOOLCHAIN:-auto} in
+    auto) use_installed_rust || use_conda_rust ;;
+    conda) use_conda_rust ;;
+    *) fail "LAMPLIGHT_TOOLCHAIN must be auto or conda." ;;
+  esac
+}
+
+# need_rust_component COMMAND COMPONENT
+need_rust_component() {
+  cargo "$1" --version &>/dev/null || rustup component add "$2" ||
+    fail "cargo $1 is needed: install $2, or set LAMPLIGHT_TOOLCHAIN=conda."
+}
+
+use_installed_rust() {
+  have cargo && rust_is_new_enough || return 1
+  # rustc names the folder whether or not it is there.
+  [[ -d $(rustc --print target-libdir --target "$WASM_TARGET") ]] && return
+  have rustup || return 1
+  say "Adding Rust's $WASM_TARGET target"
+  rustup target add "$WASM_TARGET"
+}
+
+rust_is_new_enough() {
+  local installed
+  installed=$(rustc --version | cut -d ' ' -f 2) || return 1
+  printf '%s\n' "$(minimum_rust)" "$installed" | sort -C -V
+}
+
+minimum_rust() { sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml; }
+
+use_conda_rust() {
+  conda_install rust "rust=$CONDA_RUST_VERSION" "rust-std-$WASM_TARGET=$CONDA_RUST_VERSION" ||
+    fail "Rust $(minimum_rust) or later is needed, with its $WASM_TARGET target." \
+      "Install rustup and a current Rust, or micromamba, then run this again."
+  PATH=$TOOLS/rust/bin:$PATH
+  # conda-forge's rustc looks for conda's own C compiler, which works only in an activated shell.
+  local host
+  host=$(rustc --print host-tuple | tr 'a-z-' 'A-Z_')
+  export "CARGO_TARGET_${host}_LINKER=cc"
+}
+
+# Leaves the binary's path in LAMPLIGHT_BIN.
+build_release() {
+  say "Building the release binary (some minutes, the first time)"
+  cargo build --locked --release
+  export LAMPLIGHT_BIN=$TARGET_DIR/release/lamplight
+}
