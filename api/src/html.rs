@@ -129,7 +129,7 @@ fn desk_row(desk: &Desk, now: Stamp) -> Markup {
             div.lines {
                 @for line in &row.lines {
                     p.(line.kind.word()) {
-                        @if !line.lead.is_empty() { span.lead { (line.lead) } " " }
+                        @if !line.lead.is_empty() { span.lead { (line.lead_in()) } " " }
                         bdi { (line.text) }
                     }
                 }

@@ -2,6 +2,7 @@
 
 mod clock;
 mod http;
+mod json;
 mod link;
 mod listing;
 mod office;

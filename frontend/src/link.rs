@@ -6,6 +6,7 @@ use lamplight_shared::{Board, Stamp};
 
 use crate::clock::{DeviceTime, ServerClock};
 use crate::http::{PATIENCE, Reply, Request};
+use crate::json;
 
 /// Seconds between polls.
 pub const INTERVAL: u32 = 10;
@@ -73,12 +74,12 @@ impl Link {
         match reply.status {
             304 if self.tag.is_some() => Outcome::Unchanged,
             401 => Outcome::SignedOut,
-            200 => match serde_json::from_str::<Board>(&reply.body) {
-                Ok(board) if board.base.is_none() || board.base == self.tag => {
+            200 => match json::parse::<Board>(&reply.body) {
+                Some(board) if board.base.is_none() || board.base == self.tag => {
                     self.tag = reply.etag.as_deref().and_then(bare_tag);
                     Outcome::Changed(board)
                 }
-                Ok(_) if self.tag.is_some() => Outcome::OutOfStep,
+                Some(_) if self.tag.is_some() => Outcome::OutOfStep,
                 _ => Outcome::Failed(Outage::NotLamplight),
             },
             _ => Outcome::Failed(reply.into_outage()),

@@ -6,7 +6,7 @@ use lamplight_shared::Desk;
 use lamplight_shared::wording::{Line, Look, inert, marks};
 use leptos::prelude::*;
 
-use super::parts::{Entry, Live, isolated, keyed, live, live_span, paragraph, span, text};
+use super::parts::{Entry, Live, isolated, keyed, live, live_span, memo, paragraph, span, text};
 use crate::office::Office;
 use crate::route::Route;
 
@@ -14,8 +14,7 @@ pub fn row(office: Office, id: String) -> AnyView {
     let href = Route::Desk(id.clone()).href();
     let key = id.clone();
     // The one step between the board and this row: it passes on only this desk's changes.
-    let desk =
-        Memo::new(move |_| office.read(|board| board.desk(&key).cloned().unwrap_or_default()));
+    let desk = memo(move || office.read(|board| board.desk(&key).cloned().unwrap_or_default()));
     let tier = text(move || desk.read().tier.word().to_owned());
     let who = live(move || {
         let desk = desk.read();
@@ -38,7 +37,7 @@ pub fn class(desk: Memo<Desk>) -> Live<String> {
 pub fn small_print(desk: &Desk) -> Vec<AnyView> {
     let mut parts = vec![isolated("role", inert(&desk.role))];
     for mark in marks(desk) {
-        parts.extend([" ".into_any(), span("mark", mark.to_owned())]);
+        parts.extend([" ".into_any(), isolated("mark", mark.to_owned())]);
     }
     parts
 }
@@ -64,10 +63,5 @@ fn lines(desk: Memo<Desk>) -> AnyView {
 
 pub fn line(line: Line, has_moved: bool) -> AnyView {
     let class = [line.kind.word(), if has_moved { " moved" } else { "" }].concat();
-    let mut content = Vec::new();
-    if !line.lead.is_empty() {
-        content.push(span("lead", line.lead));
-    }
-    content.push(isolated("", line.text));
-    paragraph(class, content)
+    paragraph(&class, vec![span("lead", line.lead_in()), isolated("", line.text)])
 }

@@ -9,10 +9,12 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::{Event, HtmlDialogElement, MouseEvent};
 
 use super::parts::{
-    Entry, button, effect, fixed, handler, isolated, keyed, live, nothing, paragraph, span, when,
+    Entry, button, effect, fixed, handler, isolated, keyed, live, memo, nothing, paragraph, span,
+    when,
 };
 use super::{App, desk, outage};
 use crate::http::{Request, encode};
+use crate::json;
 use crate::office::Office;
 
 /// The answer to the latest request for a desk's detail.
@@ -66,7 +68,7 @@ pub fn dialog(app: App) -> AnyView {
 fn sheet(app: App, id: String) -> AnyView {
     let office = app.office;
     let fetched = RwSignal::new(Fetched::default());
-    let desk = Memo::new(move |_| {
+    let desk = memo(move || {
         let listed = office.read(|board| board.desk(&id).cloned());
         let whole = fetched.read().whole.clone();
         match listed {
@@ -126,15 +128,14 @@ async fn fetch(request: Request) -> Result<(Desk, DeskMore), Outage> {
         return Err(reply.into_outage());
     }
     // Read twice, because serde's `flatten` would add kilobytes to the page.
-    let both = serde_json::from_str(&reply.body).ok().zip(serde_json::from_str(&reply.body).ok());
-    both.ok_or(Outage::NotLamplight)
+    json::parse(&reply.body).zip(json::parse(&reply.body)).ok_or(Outage::NotLamplight)
 }
 
 fn sections(desk: &Desk, fetched: &Fetched, now: Stamp) -> AnyView {
     let mut lines: Vec<_> =
         desk.row().lines.into_iter().map(|line| desk::line(line, false)).collect();
     if !desk.next.is_empty() {
-        let next = vec![span("lead", "next".to_owned()), isolated("", inert(&desk.next))];
+        let next = vec![span("lead", "next:".to_owned()), isolated("", inert(&desk.next))];
         lines.push(paragraph("", next));
     }
     let mut facts = vec![fact("Id".to_owned(), inert(&desk.id))];
@@ -174,7 +175,7 @@ fn week(more: &DeskMore, now: Stamp) -> AnyView {
 
 /// A bot's text with its line breaks kept.
 fn prose(words: &str) -> Vec<AnyView> {
-    let lines: Vec<String> = words.trim().lines().map(inert).collect();
+    let lines: Vec<String> = words.trim_ascii().lines().map(inert).collect();
     if lines.is_empty() {
         Vec::new()
     } else {

@@ -6,7 +6,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Event, HtmlElement, KeyboardEvent};
 
 use super::desk;
-use super::parts::{Entry, handler, keyed, text, when};
+use super::parts::{Entry, handler, keyed, memo, text, when};
 use crate::listing::{Group, Listing};
 use crate::office::Office;
 
@@ -41,7 +41,7 @@ pub fn focus_search_on_slash(event: Event) {
 
 fn desks(office: Office) -> AnyView {
     let listing = RwSignal::new(Listing::default());
-    let groups = Memo::new(move |_| office.read(|board| listing.read().groups(board)));
+    let groups = memo(move || office.read(|board| listing.read().groups(board)));
     let rooms = keyed(move || {
         let entry = |group: &Group| {
             let key = group.key.clone();
@@ -79,7 +79,7 @@ fn toolbar(listing: RwSignal<Listing>) -> AnyView {
 }
 
 fn room(office: Office, groups: Memo<Vec<Group>>, key: String) -> AnyView {
-    let group = Memo::new(move |_| groups.read().iter().find(|group| group.key == key).cloned());
+    let group = memo(move || groups.read().iter().find(|group| group.key == key).cloned());
     let heading = text(move || group.get().map(|group| group.heading).unwrap_or_default());
     let desks = keyed(move || {
         let ids = group.get().map(|group| group.desks).unwrap_or_default();

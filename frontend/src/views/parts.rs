@@ -2,7 +2,7 @@
 //! that the page carries one copy of each.
 
 use leptos::prelude::*;
-use web_sys::Event;
+use web_sys::MouseEvent;
 
 pub type Live<T> = Box<dyn FnMut() -> T + Send>;
 
@@ -21,8 +21,24 @@ pub fn when(
     condition: impl Fn() -> bool + Send + Sync + 'static,
     render: impl Fn() -> AnyView + Send + 'static,
 ) -> Live<AnyView> {
-    let condition = Memo::new(move |_| condition());
-    live(move || if condition.get() { render() } else { nothing() })
+    #[inline(never)]
+    fn gate(condition: Memo<bool>, render: Box<dyn Fn() -> AnyView + Send>) -> Live<AnyView> {
+        live(move || if condition.get() { render() } else { nothing() })
+    }
+    gate(memo(condition), Box::new(render))
+}
+
+/// A value that follows signals, and tells its own followers only when it differs.
+pub fn memo<T: PartialEq + Send + Sync + 'static>(
+    compute: impl Fn() -> T + Send + Sync + 'static,
+) -> Memo<T> {
+    #[inline(never)]
+    fn boxed<T: PartialEq + Send + Sync + 'static>(
+        compute: Box<dyn Fn() -> T + Send + Sync>,
+    ) -> Memo<T> {
+        Memo::new(move |_| compute())
+    }
+    boxed(Box::new(compute))
 }
 
 pub fn nothing() -> AnyView {
@@ -43,6 +59,7 @@ impl Entry {
 
 /// A list whose entries are each built once, and keep their nodes while their key is in it.
 pub fn keyed(entries: impl Fn() -> Vec<Entry> + Send + 'static) -> AnyView {
+    #[inline(never)]
     fn list(entries: Box<dyn Fn() -> Vec<Entry> + Send>) -> AnyView {
         view! { <For each=entries key=|entry| entry.key.clone() children=|entry| (entry.render)() /> }
             .into_any()
@@ -54,15 +71,12 @@ pub fn effect(run: impl FnMut() + 'static) {
     Effect::new(Box::new(run) as Box<dyn FnMut()>);
 }
 
-pub fn handler<E>(handle: impl FnMut(E) + 'static) -> Box<dyn FnMut(E)>
-where
-    E: AsRef<Event>,
-{
+pub fn handler<E>(handle: impl FnMut(E) + 'static) -> Box<dyn FnMut(E)> {
     Box::new(handle)
 }
 
 pub fn span(class: &'static str, words: String) -> AnyView {
-    view! { <span class=class>{words}" "</span> }.into_any()
+    view! { <span class=class>{words + " "}</span> }.into_any()
 }
 
 pub fn live_span(class: &'static str, words: Live<String>) -> AnyView {
@@ -74,13 +88,20 @@ pub fn isolated(class: &'static str, words: String) -> AnyView {
     view! { <bdi class=class>{words}</bdi> }.into_any()
 }
 
-pub fn paragraph(class: impl Into<String>, content: Vec<AnyView>) -> AnyView {
-    let class: String = class.into();
-    view! { <p class=class>{content}</p> }.into_any()
+pub fn paragraph(class: &str, content: Vec<AnyView>) -> AnyView {
+    view! { <p class=class.to_owned()>{content}</p> }.into_any()
 }
 
 pub fn button(class: &'static str, label: Live<String>, press: impl Fn() + 'static) -> AnyView {
-    view! { <button class=class on:click=handler(move |_| press())>{label}</button> }.into_any()
+    #[inline(never)]
+    fn element(
+        class: &'static str,
+        label: Live<String>,
+        press: Box<dyn FnMut(MouseEvent)>,
+    ) -> AnyView {
+        view! { <button class=class on:click=press>{label}</button> }.into_any()
+    }
+    element(class, label, handler(move |_| press()))
 }
 
 /// A label that never changes.

@@ -48,5 +48,5 @@ pub fn no_contact(last_heard: Option<Stamp>) -> Headline {
 
 /// The warning over a board that is kept on show without contact.
 pub fn out_of_date(last_heard: Stamp, now: Stamp) -> String {
-    ["What you see is ", &span(now - last_heard), " old and may no longer be true."].concat()
+    ["This board is ", &span(now - last_heard), " old and may be wrong."].concat()
 }

@@ -1,6 +1,6 @@
 //! The words that the first response and the live page have in common.
 
-use super::{Severity, headline};
+use super::{Line, Severity, headline};
 use crate::{Board, Desk, Room, Stamp, Tier};
 
 pub const SIGN_IN_INVITATION: &str = "Sign in to see who is at their desk.";
@@ -16,8 +16,17 @@ pub fn rooms_in_order(board: &Board) -> impl Iterator<Item = &Room> {
 
 /// The small print beside a desk's name: what its look leaves unsaid.
 pub fn marks(desk: &Desk) -> impl Iterator<Item = &'static str> + use<> {
-    let tier = matches!(desk.tier, Tier::Aging | Tier::Cold).then(|| desk.tier.word());
+    let is_telling = !desk.parked && matches!(desk.tier, Tier::Aging | Tier::Cold);
+    let tier = is_telling.then(|| desk.tier.word());
     tier.into_iter().chain(desk.top.then_some("top of room"))
+}
+
+impl Line {
+    /// The lead, punctuated to stand before the text, for layouts that style the two apart.
+    pub fn lead_in(&self) -> String {
+        let joint = if self.lead.is_empty() || self.text.is_empty() { "" } else { ":" };
+        [&self.lead, joint].concat()
+    }
 }
 
 /// `07:12 UTC`.
