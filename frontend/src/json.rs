@@ -1,5 +1,5 @@
 //! Reads the API's types through the browser's own JSON parser. serde_json's parser and error
-//! messages would be a sixth of the page's weight, and the page only needs to know that it failed.
+//! messages would be an eighth of the page's weight, and the page only needs to know that it failed.
 
 use std::fmt;
 

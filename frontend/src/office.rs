@@ -4,13 +4,22 @@ use lamplight_shared::wording::Outage;
 use lamplight_shared::{Board, Stamp};
 use leptos::prelude::*;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Office {
     /// The last board received, kept through any outage.
-    pub board: RwSignal<Option<Board>>,
-    pub contact: RwSignal<Contact>,
+    pub board: ReadSignal<Option<Board>>,
+    pub contact: ReadSignal<Contact>,
     /// The server's time, for ages.
-    pub now: RwSignal<Stamp>,
+    pub now: ReadSignal<Stamp>,
+}
+
+/// The poller's side. These are not `RwSignal`s, which keep every reader they ever had and take
+/// quadratic time to update a thousand.
+#[derive(Clone, Copy)]
+pub struct OfficeWriter {
+    pub board: WriteSignal<Option<Board>>,
+    pub contact: WriteSignal<Contact>,
+    pub now: WriteSignal<Stamp>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -38,6 +47,16 @@ impl Contact {
 }
 
 impl Office {
+    pub fn new() -> (Self, OfficeWriter) {
+        let board = signal(None);
+        let contact = signal(Contact::default());
+        let now = signal(Stamp::default());
+        (
+            Self { board: board.0, contact: contact.0, now: now.0 },
+            OfficeWriter { board: board.1, contact: contact.1, now: now.1 },
+        )
+    }
+
     /// Reads from the board, and subscribes to it.
     pub fn read<T: Default>(self, read: impl FnOnce(&Board) -> T) -> T {
         self.board.read().as_ref().map(read).unwrap_or_default()

@@ -1,19 +1,18 @@
 //! Runs the [`Link`]'s rules in a browser: one request at a time, on timers and on events.
 
 use gloo_timers::callback::{Interval, Timeout};
+use lamplight_shared::wording::Outage;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
-use lamplight_shared::wording::Outage;
-
 use crate::clock::DeviceTime;
 use crate::link::{INTERVAL, Link, Outcome};
-use crate::office::{Contact, Office};
+use crate::office::{Contact, OfficeWriter};
 use crate::{on_window, upgrade};
 
 #[derive(Clone, Copy)]
 pub struct Poller {
-    office: Office,
+    office: OfficeWriter,
     state: StoredValue<State, LocalStorage>,
 }
 
@@ -28,7 +27,7 @@ struct State {
 }
 
 impl Poller {
-    pub fn start(office: Office) -> Self {
+    pub fn start(office: OfficeWriter) -> Self {
         let poller = Self { office, state: StoredValue::new_local(State::default()) };
         for event in ["visibilitychange", "online", "offline"] {
             on_window(event, Box::new(move |_| poller.wake()));
@@ -95,9 +94,9 @@ impl Poller {
     }
 
     fn show(self, outcome: Outcome) {
-        let Office { board, contact, now } = self.office;
+        let OfficeWriter { board, contact, now } = self.office;
         let link = &self.state.read_value().link;
-        let was = contact.get_untracked();
+        let was = contact.write_untracked().clone();
         // Between idle polls the tick is enough, and a second pass over every age is waste.
         if !(was == Contact::Live && matches!(outcome, Outcome::Unchanged)) {
             now.set(link.clock.read(DeviceTime::now()));
@@ -120,8 +119,8 @@ impl Poller {
     }
 
     fn set_contact(self, contact: Contact) {
-        if self.office.contact.get_untracked() != contact {
-            self.office.contact.set(contact);
-        }
+        self.office
+            .contact
+            .maybe_update(|held| std::mem::replace(held, contact.clone()) != contact);
     }
 }

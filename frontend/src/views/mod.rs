@@ -26,8 +26,8 @@ struct App {
 }
 
 pub fn app() -> impl IntoView {
-    let office = Office::default();
-    let app = App { office, poller: Poller::start(office), router: Router::start() };
+    let (office, writer) = Office::new();
+    let app = App { office, poller: Poller::start(writer), router: Router::start() };
     effect(move || keep_tab_true(office));
     on_window("keydown", Box::new(list::focus_search_on_slash));
 

@@ -2,6 +2,7 @@
 //! that the page carries one copy of each.
 
 use leptos::prelude::*;
+use leptos::tachys::{self, reactive_graph::OwnedView};
 use web_sys::MouseEvent;
 
 pub type Live<T> = Box<dyn FnMut() -> T + Send>;
@@ -61,8 +62,13 @@ impl Entry {
 pub fn keyed(entries: impl Fn() -> Vec<Entry> + Send + 'static) -> AnyView {
     #[inline(never)]
     fn list(entries: Box<dyn Fn() -> Vec<Entry> + Send>) -> AnyView {
-        view! { <For each=entries key=|entry| entry.key.clone() children=|entry| (entry.render)() /> }
-            .into_any()
+        let render = |_, entry: Entry| {
+            // Leptos's `For` gives this owner a parent, which remembers every child it ever had.
+            let owner = Owner::default();
+            (drop, OwnedView::new_with_owner(owner.with(entry.render), owner))
+        };
+        let key = |entry: &Entry| entry.key.clone();
+        live(move || tachys::view::keyed::keyed(entries(), key, render).into_any()).into_any()
     }
     list(Box::new(entries))
 }
