@@ -1,1 +1,59 @@
-//! API.
+//! The HTTP API: one gate around one route table, answering from a cached snapshot.
+
+mod encoding;
+mod gate;
+mod html;
+mod live;
+mod page;
+mod reply;
+mod routes;
+mod server;
+mod snapshot;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::{HeaderValue, Uri};
+use lamplight_store::office::Reader;
+use lamplight_store::state::StateFolder;
+
+pub use self::page::{Asset, Page};
+pub use self::routes::{Need, Route, table as routes};
+pub use self::server::Server;
+
+/// How long the loop that reads the office may go without finishing a pass.
+pub const FROZEN_AFTER: Duration = Duration::from_secs(60);
+
+pub struct Settings {
+    pub state: StateFolder,
+    /// Where people reach the server, if that is not the address that it listens on.
+    pub public_url: Option<Uri>,
+    pub page: Page,
+    pub frozen_after: Duration,
+}
+
+/// What every handler shares.
+struct App {
+    office: PathBuf,
+    live: Arc<live::Live>,
+    gate: gate::Gate,
+    page: Page,
+    content_policy: HeaderValue,
+    _watch: lamplight_store::office::Watch,
+}
+
+impl App {
+    fn start(reader: Reader, settings: Settings) -> anyhow::Result<Self> {
+        let office = reader.path().to_owned();
+        let (live, watch) = live::Live::start(reader, settings.frozen_after);
+        Ok(Self {
+            office,
+            live,
+            gate: gate::Gate::open(settings.state, settings.public_url)?,
+            content_policy: reply::content_policy(&settings.page)?,
+            page: settings.page,
+            _watch: watch,
+        })
+    }
+}

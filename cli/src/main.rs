@@ -1,1 +1,74 @@
-fn main() {}
+//! The `lamplight` command.
+
+mod client;
+mod commands;
+mod options;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::commands::{check, demo, init, password, report, schema, serve, status, token};
+use crate::options::Folders;
+use crate::output::Outcome;
+
+/// Shows whether your unattended agents are alive, what each is on, and what needs you.
+#[derive(Parser)]
+#[command(version, max_term_width = 100, after_help = AFTER_HELP)]
+struct Lamplight {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Folders")]
+    folders: Folders,
+}
+
+const AFTER_HELP: &str = "\
+Getting started:
+  lamplight demo                                   look around an example office
+  lamplight init                                   make your own
+  lamplight report my-bot --doing \"Saying hello\"   seat a first bot
+  lamplight serve                                  watch it
+
+Exit codes: 0 fine, 1 failed or refused, 2 usage, 3 could not establish.";
+
+#[derive(Subcommand)]
+enum Command {
+    Serve(serve::Serve),
+    Demo(demo::Demo),
+    Init(init::Init),
+    Report(report::Report),
+    Status(status::Status),
+    Check(check::Check),
+    #[command(subcommand)]
+    Token(token::Token),
+    Password(password::Password),
+    Schema(schema::Schema),
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  lamplight completions bash > ~/.local/share/bash-completion/completions/lamplight"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let Lamplight { command, folders } = Lamplight::parse();
+    output::exit(match command {
+        Command::Serve(command) => command.run(&folders),
+        Command::Demo(command) => command.run(&folders),
+        Command::Init(command) => command.run(&folders),
+        Command::Report(command) => command.run(&folders),
+        Command::Status(command) => command.run(&folders),
+        Command::Check(command) => command.run(&folders),
+        Command::Token(command) => command.run(&folders),
+        Command::Password(command) => command.run(&folders),
+        Command::Schema(command) => command.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Lamplight::command(), "lamplight", &mut script);
+            output::plain(&String::from_utf8_lossy(&script)).map(|()| Outcome::Fine)
+        }
+    })
+}

@@ -6,5 +6,23 @@ pub mod delta;
 pub mod time;
 pub mod wording;
 
+// The browser decides nothing, so it is not sent the code that reads, judges and writes.
+#[cfg(not(target_arch = "wasm32"))]
+pub mod cadence;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod change;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod judge;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod limits;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod reading;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod records;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod schema;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod zone;
+
 pub use board::{Attention, AttentionKind, Board, Desk, DeskDetail, Room, State, Tier};
 pub use time::Stamp;

@@ -111,7 +111,8 @@ impl Desk {
             _ if look == Look::Unknown => "on the roster, with no status file".to_owned(),
             _ => String::new(),
         };
-        let line = |kind, lead: &str, text: &str| Line { kind, lead: lead.to_owned(), text: inert(text) };
+        let line =
+            |kind, lead: &str, text: &str| Line { kind, lead: lead.to_owned(), text: inert(text) };
         let mut lines = Vec::new();
         if !(doing_lead.is_empty() && self.doing.is_empty()) {
             lines.push(line(LineKind::Doing, &doing_lead, &self.doing));

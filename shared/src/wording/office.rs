@@ -4,7 +4,8 @@ use super::{Look, Severity, count, inert, span};
 use crate::{Attention, AttentionKind, Board, Desk, Stamp, Tier};
 
 pub const EMPTY_OFFICE: &str = "No bot has filed a status yet. To seat the first one:";
-pub const FIRST_REPORT_COMMAND: &str = r#"lamplight report my-bot --state working --doing "Saying hello""#;
+pub const FIRST_REPORT_COMMAND: &str =
+    r#"lamplight report my-bot --state working --doing "Saying hello""#;
 
 /// The answer to "is anything wrong?".
 #[derive(Clone, Debug, PartialEq)]
@@ -58,7 +59,12 @@ impl AttentionRow {
 
 /// The attention list for a reader: the most urgent kind first, then the longest waiting.
 pub fn attention_rows(board: &Board) -> Vec<AttentionRow> {
-    let rank = |item: &Attention| [item.kind as i64, item.since.unix()];
+    // Silence is counted from the last word, as in the desk's own row, not from the tier's edge.
+    let since = |item: &Attention| {
+        let silent = board.desk(&item.subject).filter(|_| item.kind == AttentionKind::Stale);
+        silent.and_then(|desk| desk.updated).unwrap_or(item.since)
+    };
+    let rank = |item: &Attention| [item.kind as i64, since(item).unix()];
     let row = |item: &Attention| AttentionRow {
         kind: item.kind,
         subject: item.subject.clone(),
@@ -67,7 +73,7 @@ pub fn attention_rows(board: &Board) -> Vec<AttentionRow> {
             kind => kind.word(),
         },
         text: inert(&item.text),
-        since: item.since,
+        since: since(item),
     };
     ranked(&board.attention, rank).map(row).collect()
 }
@@ -83,6 +89,7 @@ pub fn worst_first(board: &Board) -> Vec<&Desk> {
 
 /// Sorts through one key type, because each further one adds kilobytes to the page.
 fn ranked<T>(items: &[T], rank: impl Fn(&T) -> [i64; 2]) -> impl Iterator<Item = &T> {
-    let order: std::collections::BinaryHeap<_> = items.iter().map(rank).zip(0..items.len()).collect();
+    let order: std::collections::BinaryHeap<_> =
+        items.iter().map(rank).zip(0..items.len()).collect();
     order.into_sorted_vec().into_iter().map(|(_, index)| &items[index])
 }

@@ -1,0 +1,110 @@
+//! The whole HTTP surface, in one table that both the router and the gate are built from.
+
+mod board;
+mod page;
+mod sign_in;
+
+use std::sync::{Arc, LazyLock};
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::handler::Handler;
+use axum::http::{Method, StatusCode};
+use axum::routing::{MethodFilter, MethodRouter, on};
+
+use crate::App;
+use crate::reply::Refusal;
+
+const FORM_LIMIT: usize = 4096;
+
+pub struct Route {
+    pub method: Method,
+    /// A `{name}` stands for one segment.
+    pub path: &'static str,
+    pub need: Need,
+    handler: MethodRouter<Arc<App>>,
+}
+
+/// What a request must show. Someone who is signed in may use every route.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// The allow-list.
+    Nothing,
+    /// A session; no token will do.
+    Person,
+    /// A read token.
+    Read,
+    /// A read token, or the token of the desk that the path names.
+    ReadDesk,
+}
+
+pub fn table() -> &'static [Route] {
+    static TABLE: LazyLock<Vec<Route>> = LazyLock::new(|| {
+        let form_limit = DefaultBodyLimit::max(FORM_LIMIT);
+        vec![
+            Route::new(Method::GET, "/api/board", Need::Read, board::poll),
+            Route::new(Method::GET, "/api/desks/{id}", Need::ReadDesk, board::desk),
+            Route::new(Method::GET, "/assets/{name}", Need::Read, page::asset),
+            Route::new(Method::POST, "/logout", Need::Person, sign_in::sign_out),
+            Route::new(Method::GET, "/", Need::Nothing, page::front),
+            Route::new(Method::GET, "/login", Need::Nothing, sign_in::by_link),
+            Route::new(
+                Method::POST,
+                "/login",
+                Need::Nothing,
+                sign_in::by_password.layer(form_limit),
+            ),
+            Route::new(Method::GET, "/healthz", Need::Nothing, board::health),
+        ]
+    });
+    &TABLE
+}
+
+pub(crate) fn router(app: Arc<App>) -> Router {
+    let routed = table()
+        .iter()
+        .fold(Router::new(), |router, route| router.route(route.path, route.handler.clone()));
+    routed.fallback(async || not_found()).with_state(app)
+}
+
+pub(crate) fn find(method: &Method, path: &str) -> Option<&'static Route> {
+    let method = if method == Method::HEAD { &Method::GET } else { method };
+    table().iter().find(|route| route.method == method && route.matches(path))
+}
+
+impl Route {
+    fn new<T: 'static>(
+        method: Method,
+        path: &'static str,
+        need: Need,
+        handler: impl Handler<T, Arc<App>>,
+    ) -> Self {
+        let filter =
+            MethodFilter::try_from(method.clone()).expect("the table has only standard methods");
+        Self { method, path, need, handler: on(filter, handler) }
+    }
+
+    fn matches(&self, path: &str) -> bool {
+        let mut segments = path.split('/');
+        let fits = |wanted: &str| {
+            segments.next().is_some_and(|found| {
+                found == wanted || (wanted.starts_with('{') && !found.is_empty())
+            })
+        };
+        self.path.split('/').all(fits) && segments.next().is_none()
+    }
+
+    /// The decoded segment of `path` that stands for this route's first `{name}`.
+    pub(crate) fn subject(&self, path: &str) -> Option<String> {
+        let (_, segment) = self
+            .path
+            .split('/')
+            .zip(path.split('/'))
+            .find(|(wanted, _)| wanted.starts_with('{'))?;
+        Some(percent_encoding::percent_decode_str(segment).decode_utf8().ok()?.into_owned())
+    }
+}
+
+fn not_found() -> Refusal {
+    Refusal::new(StatusCode::NOT_FOUND, "There is nothing at this address.")
+}

@@ -1,0 +1,98 @@
+//! Connections, and the one path that every request takes: the gate, then the router.
+
+use std::convert::Infallible;
+use std::net::IpAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::Request;
+use axum::response::Response;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use lamplight_store::office::Reader;
+use tokio::net::TcpListener;
+use tower_service::Service;
+
+use crate::{App, Settings, routes};
+
+/// Also how long an idle connection is kept. Longer than a hidden tab's minute between polls.
+const HEADER_TIME_LIMIT: Duration = Duration::from_secs(75);
+const SHUTDOWN_TIME_LIMIT: Duration = Duration::from_secs(3);
+const BUFFER_LIMIT: usize = 64 * 1024;
+
+#[derive(Clone)]
+pub struct Server {
+    app: Arc<App>,
+    router: Router,
+}
+
+impl Server {
+    /// Begins watching the office. The state folder must already hold a password.
+    pub fn start(reader: Reader, settings: Settings) -> anyhow::Result<Self> {
+        let app = Arc::new(App::start(reader, settings)?);
+        Ok(Self { router: routes::router(app.clone()), app })
+    }
+
+    /// A relative link that signs one browser in, once, within the next few minutes.
+    pub fn sign_in_link(&self) -> String {
+        format!("login?key={}", self.app.gate.new_link())
+    }
+
+    pub async fn answer(mut self, peer: IpAddr, mut request: Request) -> Response {
+        let route = routes::find(request.method(), request.uri().path());
+        let (mut response, renewal) = match self.app.gate.admit(route, peer, &mut request) {
+            Ok(renewal) => {
+                let Ok(response) = self.router.call(request).await;
+                (response, renewal)
+            }
+            Err(refusal) => (axum::response::IntoResponse::into_response(refusal), None),
+        };
+        if let Some(session) = renewal {
+            self.app.gate.renew(session, &mut response).await;
+        }
+        crate::gate::seal(&mut response);
+        // The route's pattern, never its path, which may hold a secret.
+        tracing::debug!(%peer, route = route.map(|route| route.path), status = response.status().as_u16(), "answered");
+        response
+    }
+
+    /// Serves until `shutdown` completes, then lets answers under way finish.
+    pub async fn serve(self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
+        let connections = GracefulShutdown::new();
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new())
+            .header_read_timeout(HEADER_TIME_LIMIT)
+            .max_buf_size(BUFFER_LIMIT);
+        let mut shutdown = pin!(shutdown);
+        loop {
+            let accepted = tokio::select! {
+                accepted = listener.accept() => accepted,
+                () = &mut shutdown => break,
+            };
+            match accepted {
+                Ok((stream, peer)) => {
+                    let _ = stream.set_nodelay(true);
+                    let server = self.clone();
+                    let service = service_fn(move |request: Request<_>| {
+                        let answer = server.clone().answer(peer.ip(), request.map(Body::new));
+                        async { Ok::<_, Infallible>(answer.await) }
+                    });
+                    tokio::spawn(
+                        connections.watch(http.serve_connection(TokioIo::new(stream), service)),
+                    );
+                }
+                Err(error) => {
+                    tracing::warn!(%error, "a connection could not be accepted");
+                    tokio::time::sleep(Duration::from_millis(250)).await;
+                }
+            }
+        }
+        drop(listener);
+        let _ = tokio::time::timeout(SHUTDOWN_TIME_LIMIT, connections.shutdown()).await;
+    }
+}

@@ -1,0 +1,132 @@
+use lamplight_api::{Need, routes};
+use lamplight_store::state::access::{Access, Scope};
+
+use crate::{PASSWORD, Site};
+
+#[test]
+fn the_allow_list_is_the_sign_in_and_health() {
+    let open = routes()
+        .iter()
+        .filter(|route| route.need == Need::Nothing)
+        .map(|route| format!("{} {}", route.method, route.path));
+    assert_eq!(open.collect::<Vec<_>>(), ["GET /", "GET /login", "POST /login", "GET /healthz"]);
+}
+
+#[tokio::test]
+async fn everything_else_is_401_without_credentials_and_before_any_304() {
+    let site = Site::new();
+    let routed = routes()
+        .iter()
+        .map(|route| route.path.replace("{id}", "ledger").replace("{name}", "app.js"));
+    let unrouted = [
+        "/nothing",
+        "/ledger.json",
+        "/healthz/",
+        "//api/board",
+        "/login/../api/board",
+        "/%61pi/board",
+    ];
+    for path in routed.chain(unrouted.map(str::to_owned)) {
+        for method in ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"] {
+            let as_routed = if method == "HEAD" { "GET" } else { method };
+            let is_open = routes().iter().any(|route| {
+                route.need == Need::Nothing && route.path == path && route.method == as_routed
+            });
+            let answer = site
+                .send(
+                    method,
+                    &path,
+                    &[("if-none-match", "*"), ("authorization", "Bearer guess")],
+                    "",
+                )
+                .await;
+            assert_eq!(answer.status == 401, !is_open, "{method} {path}");
+            assert!(answer.header("cache-control").contains("no-store"), "{method} {path}");
+            assert!(!answer.text().contains("Private business"), "{method} {path}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn every_gated_answer_is_private() {
+    let site = Site::new();
+    let bearer = site.bearer(Scope::Read);
+    for (path, status) in [
+        ("/", 200),
+        ("/api/board", 200),
+        ("/api/desks/ledger", 200),
+        ("/assets/app.js", 200),
+        ("/nothing", 404),
+    ] {
+        let answer = site.get(path, &[("authorization", &bearer)]).await;
+        assert_eq!(
+            (answer.status, answer.header("x-content-type-options")),
+            (status, "nosniff"),
+            "{path}"
+        );
+        assert!(answer.header("cache-control").starts_with("private"), "{path}");
+    }
+}
+
+#[tokio::test]
+async fn a_token_opens_only_its_scope() {
+    let site = Site::new();
+    for (scope, expected) in [
+        (Scope::Read, [200, 200, 403]),
+        (Scope::Desk("ledger".into()), [403, 200, 403]),
+        (Scope::Desk("other".into()), [403, 403, 403]),
+        (Scope::Producer("ledger".into()), [403, 403, 403]),
+        (Scope::Runs, [403, 403, 403]),
+    ] {
+        let bearer = site.bearer(scope.clone());
+        let headers = [("authorization", bearer.as_str())];
+        let statuses = [
+            site.get("/api/board", &headers).await.status,
+            site.get("/api/desks/%6Cedger", &headers).await.status,
+            site.send("POST", "/logout", &headers, "").await.status,
+        ];
+        assert_eq!(statuses, expected, "{scope}");
+        assert_eq!(
+            site.get("/", &headers).await.text().contains("Private business"),
+            scope == Scope::Read
+        );
+    }
+}
+
+#[tokio::test]
+async fn revoking_a_token_or_damaging_the_access_file_closes_the_gate_without_a_restart() {
+    let site = Site::new();
+    let [first, second] = [site.bearer(Scope::Read), site.bearer(Scope::Read)];
+    assert_eq!(site.get("/api/board", &[("authorization", &first)]).await.status, 200);
+    site.state.update(|access: &mut Access| access.revoke(&first["Bearer ".len()..])).unwrap();
+    site.until("/api/board", &[("authorization", &first)], |answer| answer.status == 401).await;
+    assert_eq!(site.get("/api/board", &[("authorization", &second)]).await.status, 200);
+    std::fs::write(site.state.path().join("access.json"), "{").unwrap();
+    site.until("/api/board", &[("authorization", &second)], |answer| answer.status == 401).await;
+}
+
+#[tokio::test]
+async fn a_write_by_cookie_must_come_from_our_own_page() {
+    let site = Site::with(Some("https://bots.example/office/"), lamplight_api::FROZEN_AFTER);
+    for (headers, status) in [
+        (&[("sec-fetch-site", "cross-site")][..], 403),
+        (&[("sec-fetch-site", "same-site"), ("origin", "http://nas:7878")], 403),
+        (&[("origin", "http://nas:8080")], 403),
+        (&[("origin", "null")], 403),
+        (&[("sec-fetch-site", "same-origin")], 204),
+        (&[("origin", "http://nas:7878")], 204),
+        (&[("origin", "https://bots.example")], 204),
+        (&[("origin", "http://dev:8080"), ("x-forwarded-host", "dev:8080")], 204),
+    ] {
+        let session = site.sign_in(PASSWORD, &[]).await;
+        let headers = [headers, &[("cookie", session.cookie()), ("host", "nas:7878")]].concat();
+        assert_eq!(site.send("POST", "/logout", &headers, "").await.status, status, "{headers:?}");
+    }
+}
+
+#[tokio::test]
+async fn pages_carry_a_strict_policy() {
+    let policy = Site::new().get("/", &[]).await.header("content-security-policy").to_owned();
+    assert!(policy.starts_with("default-src 'none'") && policy.contains("frame-ancestors 'none'"));
+    assert!(!policy.contains("'unsafe-"), "{policy}");
+}

@@ -1,0 +1,152 @@
+//! The gate and the router together, on real folders. The binary's tests add real sockets.
+
+mod board;
+mod gate;
+mod sign_in;
+
+use std::net::Ipv4Addr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::http::{HeaderMap, Request, Uri};
+use http_body_util::BodyExt;
+use lamplight_api::{Asset, FROZEN_AFTER, Page, Server, Settings};
+use lamplight_shared::change::Report;
+use lamplight_store::clock;
+use lamplight_store::office::{self, Reader};
+use lamplight_store::state::access::{Access, Scope, Token};
+use lamplight_store::state::{StateFolder, password};
+use tempfile::TempDir;
+
+const PASSWORD: &str = "correct-horse";
+const PAGE: Page = Page {
+    build: "0123abcd",
+    shell: "<title>Lamplight</title><!--first-response-->",
+    inline_style: "p{}",
+    assets: &[Asset {
+        name: "app.js",
+        content_type: "text/javascript",
+        plain: b"plain",
+        gzip: b"gzip",
+        brotli: b"brotli",
+    }],
+};
+
+struct Site {
+    _root: TempDir,
+    office: PathBuf,
+    state: StateFolder,
+    server: Server,
+}
+
+struct Answer {
+    status: u16,
+    headers: HeaderMap,
+    body: Vec<u8>,
+}
+
+type Headers<'a> = &'a [(&'a str, &'a str)];
+
+impl Site {
+    fn new() -> Self {
+        Self::with(None, FROZEN_AFTER)
+    }
+
+    /// An office with the one desk `ledger`.
+    fn with(public_url: Option<&'static str>, frozen_after: Duration) -> Self {
+        let root = TempDir::new().unwrap();
+        let office = root.path().join("office");
+        std::fs::create_dir(&office).unwrap();
+        office::report(
+            &office,
+            "ledger",
+            &Report { doing: Some("Private business".into()), ..Report::default() },
+        )
+        .unwrap();
+        let state = StateFolder::locate(Some(&root.path().join("state")), &office).unwrap();
+        password::set(&state, PASSWORD).unwrap();
+        let settings = Settings {
+            state: state.clone(),
+            public_url: public_url.map(Uri::from_static),
+            page: PAGE,
+            frozen_after,
+        };
+        let server = Server::start(Reader::open(&office, clock::now()).unwrap(), settings).unwrap();
+        Self { _root: root, office, state, server }
+    }
+
+    /// The value of an `Authorization` header.
+    fn bearer(&self, scope: Scope) -> String {
+        let token = Token { scope, label: String::new(), created: clock::now() };
+        format!(
+            "Bearer {}",
+            self.state.update(|access: &mut Access| Ok(access.add_token(token))).unwrap()
+        )
+    }
+
+    async fn send(&self, method: &str, path: &str, headers: Headers<'_>, body: &str) -> Answer {
+        let request = headers
+            .iter()
+            .fold(Request::builder().method(method).uri(path), |request, (name, value)| {
+                request.header(*name, *value)
+            });
+        let request = request.body(Body::from(body.to_owned())).unwrap();
+        let (head, body) =
+            self.server.clone().answer(Ipv4Addr::LOCALHOST.into(), request).await.into_parts();
+        Answer {
+            status: head.status.as_u16(),
+            headers: head.headers,
+            body: body.collect().await.unwrap().to_bytes().into(),
+        }
+    }
+
+    async fn get(&self, path: &str, headers: Headers<'_>) -> Answer {
+        self.send("GET", path, headers, "").await
+    }
+
+    async fn sign_in(&self, password: &str, headers: Headers<'_>) -> Answer {
+        let headers = [headers, &[("content-type", "application/x-www-form-urlencoded")]].concat();
+        self.send("POST", "/login", &headers, &format!("password={password}")).await
+    }
+
+    /// Asks again until the answer is the one awaited.
+    async fn until(
+        &self,
+        path: &str,
+        headers: Headers<'_>,
+        is_awaited: impl Fn(&Answer) -> bool,
+    ) -> Answer {
+        for _ in 0..2_000 {
+            let answer = self.get(path, headers).await;
+            if is_awaited(&answer) {
+                return answer;
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        panic!("{path} never gave the awaited answer");
+    }
+}
+
+impl Answer {
+    fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
+    fn text(&self) -> &str {
+        std::str::from_utf8(&self.body).unwrap()
+    }
+
+    /// The value of a `Cookie` header.
+    fn cookie(&self) -> &str {
+        self.header("set-cookie").split(';').next().unwrap()
+    }
+
+    fn tag(&self) -> &str {
+        self.header("etag").trim_start_matches("W/").trim_matches('"')
+    }
+
+    fn board(&self) -> lamplight_shared::Board {
+        serde_json::from_slice(&self.body).unwrap()
+    }
+}

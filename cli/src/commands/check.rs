@@ -1,0 +1,154 @@
+//! `lamplight check`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use lamplight_shared::records::Records;
+use lamplight_shared::wording::{Severity, count};
+use lamplight_shared::{DeskDetail, Stamp, judge};
+use lamplight_store::office::{self, Reader};
+use serde::Serialize;
+
+use crate::options::{Folders, When};
+use crate::output::{self, BOLD, DIM, Outcome, PLAIN, Screen};
+
+/// Say how a file or the office was read, with every problem
+#[derive(Args)]
+#[command(after_help = "\
+Exits with 1 if there is a problem. A bot that is merely silent or blocked is none: see `status --check`.
+
+Examples:
+  lamplight check
+  lamplight check office/ledger.json --json")]
+pub struct Check {
+    /// A status file, a config or an office [default: the office]
+    path: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    when: When,
+}
+
+#[derive(Serialize)]
+struct Findings {
+    ok: bool,
+    /// What is wrong with the office or its config.
+    faults: Vec<String>,
+    desks: Vec<Seated>,
+    /// Files in the office that are not read as desks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    skipped: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Seated {
+    room: String,
+    #[serde(flatten)]
+    detail: DeskDetail,
+}
+
+impl Check {
+    pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
+        let now = self.when.now();
+        let file = self.path.as_deref().filter(|path| !path.is_dir());
+        let findings = match file {
+            Some(file) => Findings::new(&office::inspect(file, now)?, now),
+            None => {
+                let path = self.path.as_ref().unwrap_or(&folders.dir);
+                let reader = Reader::open_despite_config(path, now);
+                Findings {
+                    skipped: skipped(path, reader.records()),
+                    ..Findings::new(reader.records(), now)
+                }
+            }
+        };
+        if self.json {
+            output::json(&findings)?;
+        } else {
+            findings.draw(file.is_some() && findings.desks.len() == 1).show()?;
+        }
+        Ok(if findings.ok { Outcome::Fine } else { Outcome::Failed })
+    }
+}
+
+impl Findings {
+    fn new(records: &Records, now: Stamp) -> Self {
+        let board = judge::board(records, now).board;
+        let seats = board.rooms.iter().flat_map(|room| room.desks.iter().map(move |id| (room, id)));
+        let seated = seats.filter_map(|(room, id)| {
+            Some(Seated {
+                room: room.name.clone(),
+                detail: judge::detail(records, board.desk(id)?, now),
+            })
+        });
+        let faults = records.faults.values().map(|fault| fault.cause.clone()).collect();
+        let findings = Self { ok: false, faults, desks: seated.collect(), skipped: Vec::new() };
+        Self { ok: findings.problems() == 0, ..findings }
+    }
+
+    fn problems(&self) -> usize {
+        self.faults.len()
+            + self.desks.iter().map(|seated| seated.detail.desk.problems.len()).sum::<usize>()
+    }
+
+    fn draw(&self, with_fields: bool) -> Screen {
+        let mut screen = Screen::new();
+        let warning = output::style(Severity::Notice);
+        self.faults.iter().for_each(|fault| screen.line(warning, fault));
+        for seated in &self.desks {
+            let desk = &seated.detail.desk;
+            let file = format!("{}.json", desk.id);
+            screen.table(&[vec![
+                (BOLD, file),
+                (
+                    PLAIN,
+                    format!("{}, {}, in {}", desk.row().look.word(), desk.tier.word(), seated.room),
+                ),
+            ]]);
+            if with_fields {
+                let rows = fields(&seated.detail)
+                    .map(|(name, value)| vec![(DIM, format!("  {name}")), (PLAIN, value)]);
+                screen.table(&rows.collect::<Vec<_>>());
+            }
+            desk.problems.iter().for_each(|problem| screen.line(warning, &format!("  {problem}")));
+        }
+        if !self.skipped.is_empty() {
+            screen.line(DIM, &format!("Not desks: {}", self.skipped.join(", ")));
+        }
+        let severity = if self.ok { Severity::Calm } else { Severity::Alarm };
+        screen.line(
+            output::style(severity),
+            &format!("{}, {}", count(self.desks.len(), "desk"), count(self.problems(), "problem")),
+        );
+        screen
+    }
+}
+
+fn fields(DeskDetail { desk, more }: &DeskDetail) -> impl Iterator<Item = (&str, String)> {
+    let stamp = |stamp: Option<Stamp>| stamp.map(|stamp| stamp.to_string()).unwrap_or_default();
+    let own = [
+        ("name", desk.name.clone()),
+        ("role", desk.role.clone()),
+        ("state", desk.state.map_or("", |state| state.word()).to_owned()),
+        ("doing", desk.doing.clone()),
+        ("block", desk.block.clone()),
+        ("next", desk.next.clone()),
+        ("updated", stamp(desk.updated)),
+        ("due", stamp(more.due)),
+    ];
+    let week = more.week.iter().map(|entry| ("week", format!("{} {}", entry.at, entry.did)));
+    let extra = more.extra.iter().map(|field| (field.name.as_str(), field.value.clone()));
+    own.into_iter().filter(|(_, value)| !value.is_empty()).chain(week).chain(extra)
+}
+
+/// The names that someone might have meant as a desk.
+fn skipped(path: &Path, records: &Records) -> Vec<String> {
+    let mut names =
+        office::open(path).ok().and_then(|folder| folder.list(".").ok()).unwrap_or_default();
+    names.retain(|name| {
+        name.to_lowercase().contains(".json") && records.config.desk_id(name).is_none()
+    });
+    names.sort();
+    names
+}

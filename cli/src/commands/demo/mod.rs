@@ -1,0 +1,140 @@
+//! `lamplight demo`: an example office, written and served by the real code.
+
+mod cast;
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use clap::Args;
+use lamplight_shared::change::Report;
+use lamplight_shared::reading::config;
+use lamplight_shared::reading::stamp::Setting;
+use lamplight_shared::time::{DAY, HOUR, MINUTE};
+use lamplight_shared::{Stamp, State, limits};
+use lamplight_store::state::StateFolder;
+use lamplight_store::{clock, office};
+
+use self::cast::{Bot, Part};
+use super::serve::Serve;
+use crate::options::Folders;
+use crate::output::{self, Outcome};
+
+const BEAT: Duration = Duration::from_secs(7);
+
+/// Serve a living example office from a temporary folder
+#[derive(Args)]
+pub struct Demo {
+    /// How many desks
+    #[arg(long, default_value_t = 12, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=limits::DESKS as i64))]
+    desks: u32,
+    #[command(flatten)]
+    serve: Serve,
+}
+
+impl Demo {
+    pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
+        let scratch = tempfile::Builder::new()
+            .prefix("lamplight-demo-")
+            .tempdir()
+            .context("a temporary folder cannot be made")?;
+        let office = scratch.path().join("office");
+        let state = folders.state_dir.clone().unwrap_or_else(|| scratch.path().join("state"));
+        let bots: Vec<_> = (0..self.desks as usize).map(Bot::number).collect();
+        furnish(&office, &bots, clock::now())
+            .with_context(|| format!("the example cannot be written to {}", office.display()))?;
+        output::notice(&format!(
+            "the example office is in {}; edit it and watch",
+            office.display()
+        ));
+        let workplace = office.clone();
+        std::thread::spawn(move || work(&workplace, &bots));
+        self.serve.serve(&office, StateFolder::locate(Some(&state), &office)?, true)
+    }
+}
+
+fn furnish(office: &Path, bots: &[Bot], now: Stamp) -> anyhow::Result<()> {
+    const WITH_DOCUMENTS: usize = 48;
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut config = String::new();
+    fs::create_dir_all(office.join("bios"))?;
+    for (number, bot) in bots.iter().enumerate() {
+        let (state, age) = match bot.part {
+            Part::Absent => {
+                config += &format!(
+                    "[rooms.{}]\nname = {:?}\ndesks = [{:?}]\n",
+                    bot.room.to_lowercase(),
+                    bot.room,
+                    bot.id
+                );
+                continue;
+            }
+            Part::Busy => (State::Working, random.i64(0..20 * MINUTE)),
+            Part::Resting => (State::Idle, random.i64(20 * MINUTE..3 * HOUR)),
+            Part::Blocked => (State::Blocked, 47 * MINUTE),
+            Part::Silent => (State::Working, 26 * HOUR),
+            Part::Parked => (State::Parked, 5 * DAY),
+        };
+        let earlier = (1..random.i64(1..6)).rev().map(|days| {
+            (
+                age + days * DAY - random.i64(0..8 * HOUR),
+                Report { did: vec![bot.task(days as usize).done.to_owned()], ..Report::default() },
+            )
+        });
+        let introduction = Report {
+            name: Some(bot.name.clone()),
+            room: Some(bot.room.clone()),
+            role: Some(bot.role.to_owned()),
+            ..Report::default()
+        };
+        let latest = Report {
+            block: (state == State::Blocked).then(|| cast::BLOCK.to_owned()),
+            ..bot.report(state, 0)
+        };
+        let mut text = String::new();
+        for (ago, report) in
+            [(6 * DAY, introduction)].into_iter().chain(earlier).chain([(age, latest)])
+        {
+            let setting = Setting { zone: None, written: now + -ago };
+            text =
+                report.apply(Some(text.as_bytes()), setting).map_err(|cause| anyhow!(cause))?.text;
+        }
+        fs::write(office.join(format!("{}.json", bot.id)), text)?;
+        if number < WITH_DOCUMENTS {
+            fs::write(office.join(format!("bios/{}.md", bot.id)), bot.bio())?;
+            let reports = office.join("reports").join(&bot.id);
+            fs::create_dir_all(&reports)?;
+            fs::write(reports.join(format!("{}.md", (now + -age).date())), bot.daily_report())?;
+        }
+    }
+    Ok(fs::write(office.join(config::FILE_NAME), config)?)
+}
+
+/// Keeps the live bots reporting, each in its turn and at least every few minutes.
+fn work(office: &Path, bots: &[Bot]) {
+    const BEATS_IN_A_ROUND: usize = 600;
+    let live: Vec<_> = bots
+        .iter()
+        .filter(|bot| matches!(bot.part, Part::Busy | Part::Resting | Part::Blocked))
+        .collect();
+    for round in 1.. {
+        for turn in live.chunks(live.len().div_ceil(BEATS_IN_A_ROUND).max(1)) {
+            std::thread::sleep(BEAT);
+            for bot in turn {
+                let report = match bot.part {
+                    Part::Busy if round % 8 == 1 => Report {
+                        did: vec![bot.task(round - 1).done.to_owned()],
+                        ..bot.report(State::Working, round)
+                    },
+                    Part::Busy => bot.report(State::Working, round),
+                    _ => Report::default(),
+                };
+                if let Err(error) = office::report(office, &bot.id, &report) {
+                    tracing::warn!(error = format!("{error:#}"), "an example bot could not report");
+                }
+            }
+        }
+        std::thread::sleep(BEAT);
+    }
+}

@@ -1,0 +1,116 @@
+//! `lamplight init`.
+
+use anyhow::anyhow;
+use clap::Args;
+use lamplight_shared::reading::config::{self, Glob};
+use lamplight_shared::reading::names::{check_id, desk_id};
+use lamplight_shared::reading::status::is_foreign;
+use lamplight_shared::records::Records;
+use lamplight_shared::wording::count;
+use lamplight_shared::{judge, limits, schema};
+use lamplight_store::clock;
+use lamplight_store::folder::{Folder, plainly};
+use lamplight_store::office::{self, Reader};
+use toml::Value;
+
+use crate::options::Folders;
+use crate::output::{BOLD, DIM, Outcome, PLAIN, Screen};
+
+const GUIDE: &str = include_str!("../templates/guide.md");
+const CONFIG: &str = include_str!("../templates/lamplight.toml");
+/// The schemas of the files that people and bots write.
+const SCHEMAS: [&str; 2] = ["status", "config"];
+
+/// Make an office, or add a config, schemas and a guide for bots to a folder of status files
+#[derive(Args)]
+#[command(
+    after_help = "The desks that are already there are put on the roster. Nothing is overwritten."
+)]
+pub struct Init {}
+
+impl Init {
+    pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
+        let path = &folders.dir;
+        std::fs::create_dir_all(path).map_err(|error| {
+            anyhow!(
+                "{} cannot be made ({}); name another folder with --dir",
+                path.display(),
+                plainly(&error)
+            )
+        })?;
+        let folder = office::open(path)?;
+        let now = clock::now();
+        let mut records = Records::clone(Reader::open_despite_config(path, now).records());
+        let foreign = foreign_files(&folder, &records)?;
+        records.desks.retain(|id, _| {
+            check_id(id).is_ok() && !foreign.iter().any(|name| desk_id(name) == Some(id))
+        });
+
+        let mut screen = Screen::new();
+        let mut write = |name: &str, text: &str| {
+            let is_new = folder.create(name, text.as_bytes())?;
+            let (style, verb) = if is_new { (PLAIN, "wrote") } else { (DIM, "kept ") };
+            screen.line(style, &format!("{verb} {}", folder.shown(name)));
+            anyhow::Ok(is_new)
+        };
+        let is_new_config = write(config::FILE_NAME, &config_text(&records, &foreign))?;
+        write("README.md", GUIDE)?;
+        for name in SCHEMAS {
+            write(&format!("schema/{name}.schema.json"), &schema::text(name).unwrap_or_default())?;
+        }
+        if is_new_config && !records.desks.is_empty() {
+            screen.line(PLAIN, &format!("seated {}", count(records.desks.len(), "desk")));
+        }
+        for name in &foreign {
+            let fate = if is_new_config {
+                "so it was put under `ignore`"
+            } else {
+                "so you may want it under `ignore`"
+            };
+            screen.line(
+                PLAIN,
+                &format!(
+                    "{name} has neither `state` nor `updated`, {fate} in {}",
+                    config::FILE_NAME
+                ),
+            );
+        }
+        screen.line(
+            BOLD,
+            "Next: seat a bot with `lamplight report`, and watch it with `lamplight serve`.",
+        );
+        screen.show().map(|()| Outcome::Fine)
+    }
+}
+
+fn foreign_files(folder: &Folder, records: &Records) -> anyhow::Result<Vec<String>> {
+    let mut names = folder.list(".")?;
+    let has_no_stamp = |id| {
+        records.desks.get(id).is_some_and(|record| {
+            record.status.as_ref().is_none_or(|status| status.updated.is_none())
+        })
+    };
+    let holds_other_json = |name| matches!(folder.read(name, limits::CONFIG), Ok(Some(content)) if is_foreign(&content.bytes));
+    names.sort();
+    Ok(names
+        .iter()
+        .filter(|name| {
+            records.config.desk_id(name).is_some_and(has_no_stamp) && holds_other_json(name)
+        })
+        .cloned()
+        .collect())
+}
+
+fn config_text(records: &Records, foreign: &[String]) -> String {
+    let ignore = Value::from(foreign.iter().map(|name| Glob::literal(name)).collect::<Vec<_>>());
+    let mut text = CONFIG.replace("ignore = []", &format!("ignore = {ignore}"));
+    for room in judge::board(records, clock::now()).board.rooms {
+        let settings = toml::Table::from_iter([
+            ("name".to_owned(), room.name.into()),
+            ("desks".to_owned(), room.desks.into()),
+        ]);
+        let rooms = toml::Table::from_iter([(room.slug, settings.into())]);
+        text += &format!("\n{}", toml::Table::from_iter([("rooms".to_owned(), rooms.into())]));
+    }
+    text
+}

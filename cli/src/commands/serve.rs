@@ -1,0 +1,174 @@
+//! `lamplight serve`.
+
+use std::io::{self, IsTerminal};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::path::Path;
+
+use anyhow::anyhow;
+use clap::{Args, ValueEnum};
+use lamplight_api::{FROZEN_AFTER, Page, Server, Settings};
+use lamplight_store::clock;
+use lamplight_store::folder::plainly;
+use lamplight_store::office::Reader;
+use lamplight_store::state::{StateFolder, password};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::signal::unix::{SignalKind, signal};
+use tracing::level_filters::LevelFilter;
+use ureq::http::Uri;
+
+use crate::client;
+use crate::options::Folders;
+use crate::output::{self, Outcome};
+
+static PAGE: Page = include!(concat!(env!("OUT_DIR"), "/page.rs"));
+
+/// More threads than this only cost memory.
+const MOST_THREADS: usize = 8;
+
+/// Serve the dashboard
+#[derive(Args)]
+#[command(after_help = "\
+The password is LAMPLIGHT_PASSWORD, or is generated and shown once, on the first start.
+In a terminal, a link that signs you in once is printed too.
+
+Examples:
+  lamplight serve --dir ./office
+  lamplight serve --listen 0.0.0.0:7878                    reachable from your network
+  lamplight serve --public-url https://example.org/bots/   behind a proxy")]
+pub struct Serve {
+    /// The address to listen on; port 0 picks a free one
+    #[arg(long, env = "LAMPLIGHT_LISTEN", default_value = "127.0.0.1:7878", value_name = "ADDR")]
+    listen: String,
+    /// Where people reach the dashboard, if that is not the address above
+    #[arg(long, env = "LAMPLIGHT_PUBLIC_URL", value_name = "URL", value_parser = client::url)]
+    public_url: Option<Uri>,
+    /// How much to log on standard error: off, error, warn, info, or debug for every request
+    #[arg(long, env = "LAMPLIGHT_LOG", default_value = "info", value_name = "LEVEL")]
+    log: LevelFilter,
+    /// How to write log lines
+    #[arg(long, env = "LAMPLIGHT_LOG_FORMAT", default_value = "text", value_name = "FORMAT")]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Serve {
+    pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
+        // Outside a terminal the link would only land in a log.
+        self.serve(&folders.dir, folders.state()?, io::stdout().is_terminal())
+    }
+
+    pub fn serve(
+        self,
+        office: &Path,
+        state: StateFolder,
+        shows_link: bool,
+    ) -> anyhow::Result<Outcome> {
+        self.start_logging();
+        let open_files = getrlimit(Resource::Nofile).maximum;
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: open_files, maximum: open_files });
+        let listener = TcpListener::bind(&self.listen).map_err(|error| {
+            anyhow!(
+                "cannot listen on {} ({}); name another host and port with --listen",
+                self.listen,
+                plainly(&error)
+            )
+        })?;
+        let address = listener.local_addr()?;
+        let (reader, generated) = read_and_set_password(office, &state)?;
+        let settings = Settings {
+            state: state.clone(),
+            public_url: self.public_url.clone(),
+            page: PAGE,
+            frozen_after: FROZEN_AFTER,
+        };
+        let server = Server::start(reader, settings)?;
+
+        let mut greeting = format!("listening on http://{address}\n");
+        if let Some(password) = generated {
+            greeting += &format!(
+                "password: {password}   (shown only now; `lamplight password` sets another)\n"
+            );
+        }
+        if shows_link {
+            greeting += &format!(
+                "sign in: {}{}   (works once, for ten minutes)\n",
+                self.base_url(address),
+                server.sign_in_link()
+            );
+        }
+        let threads =
+            std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(threads)
+            .enable_all()
+            .build()?;
+        let outcome = runtime.block_on(async {
+            let shutdown = shutdown_signal()?;
+            listener.set_nonblocking(true)?;
+            let listener = tokio::net::TcpListener::from_std(listener)?;
+            tracing::info!(%address, ?office, state = ?state.path(), "serving");
+            output::plain(&greeting)?;
+            server.serve(listener, shutdown).await;
+            tracing::info!("stopped");
+            Ok(Outcome::Fine)
+        });
+        // A read of a hung mount may never return.
+        runtime.shutdown_background();
+        outcome
+    }
+
+    fn base_url(&self, mut address: SocketAddr) -> String {
+        if address.ip().is_unspecified() {
+            address.set_ip(IpAddr::V4(Ipv4Addr::LOCALHOST));
+        }
+        self.public_url.as_ref().map_or_else(|| format!("http://{address}/"), client::base)
+    }
+
+    fn start_logging(&self) {
+        let has_colour =
+            anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
+        let logs = tracing_subscriber::fmt()
+            .with_writer(io::stderr)
+            .with_max_level(self.log)
+            .with_target(false);
+        // Reporting a full log disk on that same disk would panic.
+        let logs = logs.log_internal_errors(false);
+        match self.log_format {
+            LogFormat::Text => logs.with_ansi(has_colour).init(),
+            LogFormat::Json => logs.json().flatten_event(true).init(),
+        }
+    }
+}
+
+/// Returns the password too, if it had to be generated.
+fn read_and_set_password(
+    office: &Path,
+    state: &StateFolder,
+) -> anyhow::Result<(Reader, Option<String>)> {
+    let Some(chosen) = std::env::var("LAMPLIGHT_PASSWORD").ok().filter(|chosen| !chosen.is_empty())
+    else {
+        // The office comes first: a password that was stored but never shown would lock everyone out.
+        return Ok((Reader::open(office, clock::now())?, password::ensure(state, None)?));
+    };
+    std::thread::scope(|scope| {
+        let hashing = scope.spawn(|| password::ensure(state, Some(&chosen)));
+        let reader = Reader::open(office, clock::now())?;
+        Ok((reader, hashing.join().map_err(|_| anyhow!("the password could not be hashed"))??))
+    })
+}
+
+fn shutdown_signal() -> io::Result<impl Future<Output = ()>> {
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}

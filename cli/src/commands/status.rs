@@ -1,0 +1,126 @@
+//! `lamplight status`.
+
+use anyhow::ensure;
+use clap::Args;
+use lamplight_shared::records::Records;
+use lamplight_shared::wording::{self, LineKind, Severity};
+use lamplight_shared::{AttentionKind, Board, Desk, Stamp, judge};
+use lamplight_store::office::Reader;
+use ureq::http::Uri;
+
+use crate::client::{self, Client};
+use crate::options::{Folders, When};
+use crate::output::{self, BOLD, Cell, DIM, Outcome, PLAIN, Screen};
+
+/// Show the board in the terminal
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  lamplight status
+  lamplight status --check > /dev/null || echo \"someone is needed\"
+  LAMPLIGHT_TOKEN=… lamplight status --server https://bots.example.org --json")]
+pub struct Status {
+    /// Print JSON, in the shape of api/board
+    #[arg(long)]
+    json: bool,
+    /// Exit with 1 if anything needs attention, and with 3 if there is nothing to judge
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    when: When,
+    /// Ask this server instead of reading the folder, with the token in LAMPLIGHT_TOKEN
+    #[arg(long, env = "LAMPLIGHT_SERVER", value_name = "URL", value_parser = client::url)]
+    server: Option<Uri>,
+}
+
+impl Status {
+    pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
+        let now = self.when.now();
+        let board = match &self.server {
+            Some(server) => {
+                ensure!(
+                    self.when.at.is_none(),
+                    "a server judges only the present; leave out --at, or read the folder"
+                );
+                Client::new(server)?.get("api/board")?
+            }
+            None => judge::board(Reader::open(&folders.dir, now)?.records(), now).board,
+        };
+        if self.json {
+            output::json(&board)?;
+        } else {
+            draw(&board, now).show()?;
+        }
+        let is_blind = board
+            .attention
+            .iter()
+            .any(|item| item.kind == AttentionKind::Fault && item.subject == Records::FOLDER);
+        Ok(if is_blind || (self.check && !board.attention.is_empty()) {
+            Outcome::Failed
+        } else if self.check && board.desks.is_empty() {
+            Outcome::Unestablished
+        } else {
+            Outcome::Fine
+        })
+    }
+}
+
+fn draw(board: &Board, now: Stamp) -> Screen {
+    let mut screen = Screen::new();
+    let headline = wording::headline(board);
+    screen.line(output::style(headline.severity), &headline.text);
+    let needs = wording::attention_rows(board).into_iter().map(|row| {
+        let label = (output::style(Severity::Alarm), row.label.to_owned());
+        vec![indent(), label, (DIM, row.age(now)), (BOLD, row.subject), (PLAIN, row.text)]
+    });
+    screen.table(&needs.collect::<Vec<_>>());
+    if board.desks.is_empty() && board.attention.is_empty() {
+        screen.line(PLAIN, wording::EMPTY_OFFICE);
+        screen.line(BOLD, &format!("  {}", wording::FIRST_REPORT_COMMAND));
+    }
+    let mut rows = Vec::new();
+    for room in wording::rooms_in_order(board) {
+        rows.extend([vec![], vec![(BOLD, room.name.clone())]]);
+        rows.extend(
+            room.desks.iter().filter_map(|id| board.desk(id)).flat_map(|desk| desk_rows(desk, now)),
+        );
+    }
+    screen.table(&rows);
+    if !board.desks.is_empty() {
+        screen.blank();
+        screen.line(DIM, &wording::tally(board));
+    }
+    screen
+}
+
+fn desk_rows(desk: &Desk, now: Stamp) -> Vec<Vec<Cell>> {
+    let row = desk.row();
+    // The id is what commands take, so it is shown unless the name gives it away.
+    let name = if row.name.eq_ignore_ascii_case(&desk.id) {
+        row.name
+    } else {
+        format!("{} ({})", row.name, desk.id)
+    };
+    let look = (output::style(row.severity), row.look.word().to_owned());
+    let mut start = vec![
+        indent(),
+        (PLAIN, name),
+        look,
+        (PLAIN, desk.age(now)),
+        (DIM, desk.tier.word().to_owned()),
+    ];
+    let mut said = row.lines.iter().map(|line| {
+        (
+            if line.kind == LineKind::Problem { output::style(Severity::Notice) } else { PLAIN },
+            line.sentence(),
+        )
+    });
+    let columns = start.len();
+    start.push(said.next().unwrap_or_else(indent));
+    let continued = said.map(|cell| std::iter::repeat_n(indent(), columns).chain([cell]).collect());
+    std::iter::once(start).chain(continued).collect()
+}
+
+fn indent() -> Cell {
+    (PLAIN, String::new())
+}

@@ -1,0 +1,102 @@
+//! `lamplight token`.
+
+use clap::{Args, Subcommand};
+use lamplight_store::clock;
+use lamplight_store::state::access::{self, Access, Scope, token_id};
+
+use crate::options::{self, Folders};
+use crate::output::{self, DIM, Outcome, PLAIN, Screen};
+
+/// Make, list and revoke bearer tokens; a running server follows at once
+#[derive(Subcommand)]
+pub enum Token {
+    /// Print a new token, alone, on standard output; only its hash is stored
+    #[command(
+        after_help = "Example:\n  export LAMPLIGHT_TOKEN=$(lamplight token new --read --label \"wall screen\")"
+    )]
+    New {
+        #[command(flatten)]
+        scope: ScopeChoice,
+        /// A reminder of who has it
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+        label: String,
+    },
+    /// List the tokens, with the ids that revoke them
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Make a token stop working
+    Revoke {
+        /// An id from `token list`, or the token itself
+        id: String,
+    },
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct ScopeChoice {
+    /// For reading everything
+    #[arg(long)]
+    read: bool,
+    /// For this desk alone
+    #[arg(long, value_name = "ID", value_parser = options::id)]
+    desk: Option<String>,
+    /// For this producer alone
+    #[arg(long, value_name = "ID", value_parser = options::id)]
+    producer: Option<String>,
+    /// For runs alone
+    #[arg(long)]
+    runs: bool,
+}
+
+impl Token {
+    pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
+        let state = folders.state_of_existing_office()?;
+        match self {
+            Self::New { scope, label } => {
+                let token = access::Token { scope: scope.into(), label, created: clock::now() };
+                let secret = state.update(|access: &mut Access| Ok(access.add_token(token)))?;
+                output::plain(&(secret + "\n"))?;
+            }
+            Self::List { json } => list(&state.load()?, json)?,
+            Self::Revoke { id } => {
+                let token = state.update(|access: &mut Access| access.revoke(id.trim()))?;
+                output::notice(&format!("revoked a token for `{}`", token.scope));
+            }
+        }
+        Ok(Outcome::Fine)
+    }
+}
+
+impl From<ScopeChoice> for Scope {
+    fn from(choice: ScopeChoice) -> Self {
+        let general = if choice.runs { Self::Runs } else { Self::Read };
+        choice.desk.map(Self::Desk).or(choice.producer.map(Self::Producer)).unwrap_or(general)
+    }
+}
+
+fn list(access: &Access, as_json: bool) -> anyhow::Result<()> {
+    const COLUMNS: [&str; 4] = ["id", "scope", "created", "label"];
+    let mut tokens: Vec<_> = access.tokens.iter().collect();
+    tokens.sort_by_key(|(_, token)| token.created);
+    let rows = tokens.into_iter().map(|(hash, token)| {
+        [
+            token_id(hash).to_owned(),
+            token.scope.to_string(),
+            token.created.to_string(),
+            token.label.clone(),
+        ]
+    });
+    if as_json {
+        let objects = rows
+            .map(|row| COLUMNS.into_iter().zip(row).collect::<std::collections::BTreeMap<_, _>>());
+        return output::json(&objects.collect::<Vec<_>>());
+    }
+    let heading = COLUMNS.map(|name| (DIM, name.to_uppercase())).to_vec();
+    let rows = rows.map(|row| row.map(|cell| (PLAIN, cell)).to_vec());
+    let mut screen = Screen::new();
+    screen.table(&std::iter::once(heading).chain(rows).collect::<Vec<_>>());
+    screen.show()
+}

@@ -1,0 +1,64 @@
+//! Options that several commands share.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use lamplight_shared::Stamp;
+use lamplight_shared::reading::stamp::{self, Setting};
+use lamplight_store::clock;
+use lamplight_store::state::StateFolder;
+
+#[derive(Args)]
+pub struct Folders {
+    /// The office: the folder of status files
+    #[arg(
+        long,
+        global = true,
+        env = "LAMPLIGHT_DIR",
+        default_value = "office",
+        value_name = "DIR"
+    )]
+    pub dir: PathBuf,
+    /// The private folder for the password and tokens [default: the platform's, one for each office]
+    #[arg(long, global = true, env = "LAMPLIGHT_STATE_DIR", value_name = "DIR")]
+    pub state_dir: Option<PathBuf>,
+}
+
+impl Folders {
+    pub fn state(&self) -> anyhow::Result<StateFolder> {
+        StateFolder::locate(self.state_dir.as_deref(), &self.dir)
+    }
+
+    /// The state folder, for a command that changes it. The default one is found through the
+    /// office's path, so a secret made from the wrong directory would open nothing.
+    pub fn state_of_existing_office(&self) -> anyhow::Result<StateFolder> {
+        let state = self.state()?;
+        if self.state_dir.is_none() && !state.path().exists() {
+            lamplight_store::office::open(&self.dir)?;
+        }
+        Ok(state)
+    }
+}
+
+#[derive(Args)]
+pub struct When {
+    /// Judge at this time instead of now, such as 2027-03-09T08:15:00Z
+    #[arg(long, value_name = "TIME", value_parser = instant)]
+    pub at: Option<Stamp>,
+}
+
+impl When {
+    pub fn now(&self) -> Stamp {
+        self.at.unwrap_or_else(clock::now)
+    }
+}
+
+pub fn instant(text: &str) -> Result<Stamp, &'static str> {
+    let setting = Setting { zone: None, written: clock::now() };
+    stamp::read(text, setting)
+        .map_err(|_| "write a date, a time and an offset, such as 2027-03-09T08:15:00Z")
+}
+
+pub fn id(text: &str) -> Result<String, String> {
+    lamplight_shared::reading::names::check_id(text).map(|()| text.to_owned())
+}

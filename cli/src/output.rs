@@ -1,0 +1,129 @@
+//! Everything that reaches a terminal: plain when piped, and never with a bot's control characters.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use lamplight_shared::wording::{Severity, inert};
+use unicode_width::UnicodeWidthStr;
+
+/// One cell this wide does not widen its whole column.
+const WIDEST_COLUMN: usize = 36;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const PLAIN: Style = Style::new();
+
+/// How a command ended. Usage errors, which exit with 2, never get this far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Fine = 0,
+    Failed = 1,
+    Unestablished = 3,
+}
+
+pub fn exit(result: anyhow::Result<Outcome>) -> ExitCode {
+    let outcome = result.unwrap_or_else(|error| {
+        notice(&format!("{error:#}"));
+        if error.is::<crate::client::Unreachable>() {
+            Outcome::Unestablished
+        } else {
+            Outcome::Failed
+        }
+    });
+    ExitCode::from(outcome as u8)
+}
+
+/// Tells the person something on standard error.
+pub fn notice(text: &str) {
+    let _ = writeln!(io::stderr(), "lamplight: {}", inert(text));
+}
+
+/// Writes text that is already safe. A reader that has left, such as `head`, is no failure.
+pub fn plain(text: &str) -> anyhow::Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(anyhow::anyhow!("the output cannot be written ({error})"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    let mut text = serde_json::to_string(value)?;
+    // JSON lets some control characters stand unescaped. `inert` spells them as JSON escapes.
+    if !text.is_ascii() || text.contains('\u{7f}') {
+        text = inert(&text.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029"));
+    }
+    text.push('\n');
+    plain(&text)
+}
+
+pub fn style(severity: Severity) -> Style {
+    match severity {
+        Severity::Calm => AnsiColor::Green.on_default(),
+        Severity::Notice => AnsiColor::Yellow.on_default(),
+        Severity::Alarm => AnsiColor::Red.on_default().bold(),
+    }
+}
+
+pub type Cell = (Style, String);
+
+/// Lines on their way to standard output.
+pub struct Screen {
+    text: String,
+    has_colour: bool,
+}
+
+impl Screen {
+    pub fn new() -> Self {
+        Self {
+            text: String::new(),
+            has_colour: AutoStream::choice(&io::stdout()) != ColorChoice::Never,
+        }
+    }
+
+    pub fn line(&mut self, style: Style, text: &str) {
+        self.push(style, text);
+        self.text.push('\n');
+    }
+
+    pub fn blank(&mut self) {
+        self.text.push('\n');
+    }
+
+    /// Aligned columns. A row's last cell runs on freely, so a row of one cell is a heading.
+    pub fn table(&mut self, rows: &[Vec<Cell>]) {
+        let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
+        for row in rows {
+            for (widest, (_, text)) in widths.iter_mut().zip(&row[..row.len().saturating_sub(1)]) {
+                *widest = Some(text.width())
+                    .filter(|width| *width <= WIDEST_COLUMN)
+                    .unwrap_or(0)
+                    .max(*widest);
+            }
+        }
+        for row in rows {
+            let mut gap = 0;
+            for (width, (style, text)) in widths.iter().zip(row) {
+                if !text.is_empty() {
+                    self.text.extend(std::iter::repeat_n(' ', std::mem::take(&mut gap)));
+                    self.push(*style, text);
+                }
+                gap += width.saturating_sub(text.width()) + 2;
+            }
+            self.blank();
+        }
+    }
+
+    pub fn show(self) -> anyhow::Result<()> {
+        plain(&self.text)
+    }
+
+    fn push(&mut self, style: Style, text: &str) {
+        let text = inert(text);
+        self.text += &if self.has_colour { format!("{style}{text}{style:#}") } else { text };
+    }
+}

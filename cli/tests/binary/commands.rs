@@ -1,0 +1,201 @@
+use serde_json::{Value, json};
+
+use crate::support::{Place, Ran, assert_mentions};
+
+const AT: &str = "--at=2026-06-01T12:00:00Z";
+
+fn status_file(state: &str, updated: &str, doing: &str) -> String {
+    json!({ "state": state, "updated": updated, "doing": doing, "room": "Night shift" }).to_string()
+}
+
+#[test]
+fn a_new_user_gets_from_nothing_to_a_desk() {
+    let place = Place::bare();
+    let early = place.run(&["report", "scout"]);
+    assert_eq!(early.code, 1);
+    assert_mentions(&early.err, &["office", "lamplight init"]);
+    assert!(!place.path("office").exists());
+
+    place.ok(&["init"]);
+    assert_mentions(&place.ok(&["status"]), &["lamplight report"]);
+    place.ok(&[
+        "report",
+        "scout",
+        "--state",
+        "Idle",
+        "--doing",
+        "--looking--",
+        "--did",
+        "Woke",
+        "--every",
+        "1h",
+    ]);
+    let desk = &place.run(&["status", "--json"]).json()["desks"][0];
+    assert_eq!(
+        [&desk["id"], &desk["state"], &desk["doing"], &desk["tier"]],
+        ["scout", "idle", "--looking--", "fresh"]
+    );
+    assert_mentions(&place.ok(&["check"]), &["1 desk, 0 problems"]);
+}
+
+#[test]
+fn init_seats_what_it_finds_ignores_other_json_and_overwrites_nothing() {
+    let place = Place::new();
+    place.write("it's.json", status_file("idle", "2026-06-01T11:00:00Z", "x"));
+    place.write("cut.json", "{\"state");
+    place.write("package[1].json", r#"{"name": "app"}"#);
+    place.write("README.md", "Mine");
+    assert_mentions(
+        &place.ok(&["init"]),
+        &["seated 2 desks", "package[1].json has neither", "kept  office/README.md"],
+    );
+    let config = place.read("lamplight.toml");
+    place.ok(&["init"]);
+    assert_eq!((place.read("README.md").as_str(), place.read("lamplight.toml")), ("Mine", config));
+
+    std::fs::remove_file(place.path("office/it's.json")).unwrap();
+    let board = place.run(&["status", "--json", AT]).json();
+    assert_eq!(
+        board["rooms"][1],
+        json!({ "slug": "night-shift", "name": "Night shift", "desks": ["it's"] })
+    );
+    assert_eq!(
+        (board["desks"].as_array().unwrap().len(), &board["desks"][1]["tier"]),
+        (2, &json!("unknown"))
+    );
+    let schema: Value = serde_json::from_str(&place.read("schema/status.schema.json")).unwrap();
+    assert_eq!(schema["required"], json!(["state", "updated"]));
+    assert_eq!(schema, place.run(&["schema", "status"]).json());
+}
+
+#[test]
+fn status_check_tells_fine_from_needed_from_nothing_to_judge() {
+    let place = Place::new();
+    let codes = |at| [place.run(&["status", at]).code, place.run(&["status", "--check", at]).code];
+    assert_eq!(codes(AT), [0, 3]);
+    place.write("a.json", status_file("working", "2026-06-01T11:00:00Z", "x"));
+    assert_eq!(codes(AT), [0, 0]);
+    assert_eq!(codes("--at=2026-06-03T11:00:00Z"), [0, 1]);
+    assert_eq!(codes("--at=yesterday"), [2, 2]);
+    let missing = place.run(&["status", "--json", "--dir", "nowhere"]);
+    assert_eq!((missing.code, &missing.json()["attention"][0]["kind"]), (1, &json!("fault")));
+}
+
+#[test]
+fn status_lays_the_board_out_plainly() {
+    let place = Place::new();
+    place.write("ant.json", status_file("working", "2026-06-01T11:00:00Z", "Digging"));
+    place.write("夜.json", status_file("working", "2026-05-29T12:00:00Z", "Watching"));
+    let expected = "\
+1 thing needs you
+  silent  for 2d  夜  夜 has gone silent, last said working.
+
+Night shift
+  ant  working  1h ago  fresh  Digging
+  夜   silent   for 3d  cold   last said working: Watching
+
+2 desks: 1 silent, 1 working";
+    assert_eq!(place.ok(&["status", AT]), expected);
+    let coloured = |no_color| {
+        Ran::of(place.command(&["status", AT]).env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color))
+            .out
+    };
+    assert_eq!([coloured("").contains('\u{1b}'), coloured("1").contains('\u{1b}')], [true, false]);
+}
+
+#[test]
+fn no_command_passes_a_bots_control_characters_on() {
+    let place = Place::new();
+    let text = "a\u{1b}[2J\u{7}\r\u{9b}\u{202e}\u{2028}<b>z";
+    let fields = json!({ "name": text, "room": text, "state": "blocked", "doing": text, "block": text, text: text, "updated": text });
+    place.write("odd\u{1b}.json", fields.to_string());
+    place.write("_\u{1b}.json", "");
+    for arguments in [
+        &["status"][..],
+        &["status", "--json"],
+        &["check"],
+        &["check", "--json"],
+        &["check", "office/odd\u{1b}.json"],
+    ] {
+        let ran = place.run(arguments);
+        assert!(ran.out.contains("<b>z"), "{arguments:?}");
+        assert!(
+            !ran.out.contains(['\u{1b}', '\u{7}', '\r', '\u{9b}', '\u{202e}']),
+            "{arguments:?}"
+        );
+    }
+    assert_eq!(place.run(&["status", "--json"]).json()["desks"][0]["doing"], text);
+}
+
+#[test]
+fn check_says_how_a_file_was_read_and_fails_on_any_problem() {
+    let place = Place::new();
+    place.write("a.json", status_file("busy", "2026-06-01T13:00:00", "Digging"));
+    place.write("a.json.tmp", "");
+    place.write("lamplight.toml", "timezone = 'Europe/Paris'");
+    let file = place.run(&["check", "office/a.json", AT]);
+    assert_eq!(file.code, 1);
+    assert_mentions(
+        &file.out,
+        &["a.json", "2026-06-01T11:00:00Z", "Digging", "`state` is \"busy\"", "1 problem"],
+    );
+    let office = place.run(&["check", "--json", AT]).json();
+    assert_eq!(
+        [&office["ok"], &office["skipped"], &office["desks"][0]["room"]],
+        [&json!(false), &json!(["a.json.tmp"]), &json!("Night shift")]
+    );
+
+    place.ok(&["check", "office/lamplight.toml"]);
+    place.write("lamplight.toml", "\ntimezon = 'UTC'");
+    for arguments in [
+        &["check"][..],
+        &["check", "office/lamplight.toml"],
+        &["status"],
+        &["serve", "--listen", "127.0.0.1:0"],
+    ] {
+        let ran = place.run(arguments);
+        assert_eq!(ran.code, 1, "{arguments:?}");
+        assert_mentions(&(ran.out + &ran.err), &["lamplight.toml", "Line 2", "timezon"]);
+    }
+    assert_mentions(&place.run(&["check", "office/b.json"]).err, &["no file office/b.json"]);
+}
+
+#[test]
+fn a_report_is_readable_by_others_whatever_the_umask() {
+    let place = Place::new();
+    let script = r#"umask 077 && "$0" report a && ls -l office/a.json"#;
+    let ran = Ran::of(place.program("sh").args(["-c", script, env!("CARGO_BIN_EXE_lamplight")]));
+    assert!(ran.out.starts_with("-rw-r--r--"), "{}{}", ran.out, ran.err);
+}
+
+#[test]
+fn misuse_exits_2() {
+    let place = Place::new();
+    for arguments in [
+        &["report", "../a"][..],
+        &["report", "a", "--state", "busy"],
+        &["report", "a", "--every", "5"],
+        &["token", "new"],
+        &["token", "new", "--read", "--runs"],
+        &["status", "--server", "example.org"],
+    ] {
+        assert_eq!(place.run(arguments).code, 2, "{arguments:?}");
+    }
+}
+
+#[test]
+fn a_secret_is_not_made_for_an_office_that_is_not_there() {
+    let place = Place::bare();
+    let ran = Ran::of(place.command(&["token", "new", "--read"]).env_remove("LAMPLIGHT_STATE_DIR"));
+    assert_eq!((ran.code, ran.out.as_str()), (1, ""));
+}
+
+#[test]
+fn completions_load_in_a_real_shell() {
+    let place = Place::new();
+    let script = r#"source <("$0" completions bash) && COMP_WORDS=(lamplight rep) COMP_CWORD=1 && _lamplight lamplight rep lamplight && echo "${COMPREPLY[@]}""#;
+    assert_eq!(
+        Ran::of(place.program("bash").args(["-c", script, env!("CARGO_BIN_EXE_lamplight")])).out,
+        "report\n"
+    );
+}

@@ -1,0 +1,5 @@
+//! The built binary, on real folders and over real HTTP.
+
+mod commands;
+mod serving;
+mod support;

@@ -1,0 +1,178 @@
+use std::fs;
+
+use lamplight_shared::wording::Look;
+use lamplight_shared::{AttentionKind, Tier};
+use serde_json::Value;
+
+use crate::support::{PASSWORD, Place, Ran, assert_mentions, eventually, header};
+
+#[test]
+fn three_idle_polls_give_one_tag_and_empty_bodies() {
+    let place = Place::new();
+    place.ok(&["report", "a"]);
+    let served = place.serve();
+    let first = served.get("api/board", &[]);
+    let tag = header(&first, "etag");
+    for _ in 0..3 {
+        let poll = served.get("api/board", &[("if-none-match", tag)]);
+        assert_eq!(
+            (poll.status().as_u16(), header(&poll, "etag"), poll.body().as_str()),
+            (304, tag, "")
+        );
+    }
+    assert_eq!(first.body(), &place.ok(&["status", "--json"]));
+}
+
+#[test]
+fn the_tag_and_the_session_survive_a_clean_restart() {
+    let place = Place::new();
+    place.ok(&["report", "a", "--did", "x"]);
+    let served = place.serve();
+    let (first, session) = (served.get("api/board", &[]), served.sign_in(PASSWORD));
+    assert!(served.stop().success());
+    let cookie = header(&session, "set-cookie").split(';').next().unwrap();
+    let poll = place.serve().send(
+        "GET",
+        "api/board",
+        &[("cookie", cookie), ("if-none-match", header(&first, "etag"))],
+        "",
+    );
+    assert_eq!(poll.status(), 304);
+}
+
+#[test]
+fn a_tier_edge_passes_with_no_file_touched_and_no_viewer() {
+    let place = Place::new();
+    let _served = place.start(
+        place.command(&["serve", "--log-format", "json"]).env("LAMPLIGHT_PASSWORD", PASSWORD),
+    );
+    place.write("lamplight.toml", "[tiers]\nfresh = '1s'\naging = '2s'");
+    place.ok(&["report", "a"]);
+    let logged = eventually(|| {
+        let log = fs::read_to_string(place.path("log")).unwrap();
+        log.lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+            .find(|entry| entry["kind"] == "stale")
+    });
+    assert_eq!(logged["subject"], "a");
+}
+
+#[test]
+fn the_board_follows_files_documents_and_config() {
+    let place = Place::new();
+    let served = place.serve();
+    let empty = served.board();
+    place.ok(&["report", "a"]);
+    let seated = served.board_when(|board| board.desks.len() == 1);
+    assert_ne!(seated.roster, empty.roster);
+    for (name, text) in [
+        ("bios/a.md", "I sort"),
+        ("reports/a/2027-01-01.md", "Sorted"),
+        ("reports/a/2027-01-02.md", "Again"),
+    ] {
+        let before = served.board();
+        place.write(name, text);
+        let after = served.board_when(|board| board.desks[0].hash != before.desks[0].hash);
+        assert_eq!(after.roster, seated.roster);
+        assert_mentions(served.get("api/desks/a", &[]).body(), &[text]);
+    }
+    place.write("lamplight.toml", "oops");
+    served.board_when(|board| {
+        board.attention.first().is_some_and(|item| item.subject == "lamplight.toml")
+    });
+    assert_eq!(served.get("api/desks/b", &[]).status(), 404);
+}
+
+#[test]
+fn a_folder_that_goes_and_returns_is_a_fault_and_then_watched_again() {
+    let place = Place::new();
+    place.ok(&["report", "a"]);
+    let served = place.serve();
+    fs::remove_dir_all(place.path("office")).unwrap();
+    let blind = served
+        .board_when(|board| board.attention.iter().any(|item| item.kind == AttentionKind::Fault));
+    assert_eq!(blind.tier, Tier::Unknown);
+    fs::create_dir(place.path("office")).unwrap();
+    place.ok(&["report", "b"]);
+    assert_eq!(served.board_when(|board| board.tier == Tier::Fresh).desks[0].id, "b");
+}
+
+#[test]
+fn a_generated_password_is_shown_once_and_can_be_replaced_while_serving() {
+    let place = Place::new();
+    let mut served = place.start(&mut place.command(&["serve"]));
+    let generated = served.printed("password: ");
+    drop(served);
+    let served = place.start(&mut place.command(&["serve"]));
+    assert_eq!(served.sign_in(&generated).status(), 303);
+    let script = r#"printf 'typed in\r\n' | "$0" password"#;
+    assert_eq!(
+        Ran::of(place.program("sh").args(["-c", script, env!("CARGO_BIN_EXE_lamplight")])).code,
+        0
+    );
+    assert_eq!(
+        [served.sign_in(&generated).status(), served.sign_in("typed+in").status()],
+        [401, 303]
+    );
+    assert_eq!(served.sign_in(&place.ok(&["password", "--generate"])).status(), 303);
+    assert_mentions(&place.run(&["password"]).err, &["empty"]);
+}
+
+#[test]
+fn status_through_a_server_is_status_on_the_folder() {
+    let place = Place::new();
+    place.ok(&["report", "a", "--block", "No key"]);
+    let served = place.serve();
+    let url = served.url.clone();
+    let token = served.token.clone();
+    let remote = || {
+        Ran::of(
+            place
+                .command(&["status", "--json", "--check", "--server", &url])
+                .env("LAMPLIGHT_TOKEN", &token),
+        )
+    };
+    assert_eq!((remote().code, remote().json()), (1, place.run(&["status", "--json"]).json()));
+
+    let listed = place.run(&["token", "list", "--json"]).json();
+    assert!(!place.ok(&["token", "list"]).contains(&token));
+    place.ok(&["token", "revoke", listed[0]["id"].as_str().unwrap()]);
+    eventually(|| remote().err.contains("does not know the token").then_some(()));
+    drop(served);
+    assert_eq!(remote().code, 3);
+}
+
+#[test]
+fn the_demo_shows_every_kind_of_desk_lives_and_cleans_up() {
+    let place = Place::bare();
+    let mut served = place.start(
+        place.command(&["demo", "--desks", "16", "--log", "debug"]).env("TMPDIR", place.path("")),
+    );
+    served.printed("password: ");
+    let link = served.printed("sign in: ");
+    assert_eq!(served.send("GET", &link[served.url.len() + 1..], &[], "").status(), 303);
+    let board = served.board();
+    assert!(board.desks.len() == 16 && board.desks.iter().all(|desk| desk.problems.is_empty()));
+    for look in
+        [Look::Blocked, Look::Silent, Look::Unknown, Look::Working, Look::Idle, Look::Parked]
+    {
+        assert!(board.desks.iter().any(|desk| Look::of(desk) == look), "{look:?}");
+    }
+    served.board_when(|later| *later != board);
+    let token = served.token.clone();
+    assert!(served.stop().success());
+
+    let log = fs::read_to_string(place.path("log")).unwrap();
+    assert!(
+        log.contains("/login")
+            && !log.contains(&token)
+            && !log.contains(link.rsplit('=').next().unwrap())
+    );
+    assert!(
+        fs::read_dir(place.path("")).unwrap().all(|entry| !entry
+            .unwrap()
+            .file_name()
+            .to_string_lossy()
+            .contains("demo"))
+    );
+}

@@ -1,0 +1,204 @@
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::time::Duration;
+
+use lamplight_shared::Board;
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const PASSWORD: &str = "correct-horse";
+
+/// A working directory that holds `office` and `state`.
+pub struct Place(TempDir);
+
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Place {
+    pub fn bare() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn new() -> Self {
+        let place = Self::bare();
+        fs::create_dir(place.path("office")).unwrap();
+        place
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+        let path = self.path("office").join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path("office").join(name)).unwrap()
+    }
+
+    /// A program that knows nothing of the environment that the tests run in.
+    pub fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env_clear().stdin(Stdio::null());
+        command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.0.path());
+        command.env("LAMPLIGHT_STATE_DIR", self.path("state"));
+        command
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_lamplight"));
+        command.args(arguments);
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        Ran::of(&mut self.command(arguments))
+    }
+
+    /// Runs a command that must succeed, and returns what it printed.
+    #[track_caller]
+    pub fn ok(&self, arguments: &[&str]) -> String {
+        let ran = self.run(arguments);
+        assert_eq!(ran.code, 0, "{arguments:?}: {}{}", ran.out, ran.err);
+        ran.out.trim_end().to_owned()
+    }
+
+    pub fn serve(&self) -> Served {
+        self.start(self.command(&["serve"]).env("LAMPLIGHT_PASSWORD", PASSWORD))
+    }
+
+    /// Starts a server that logs to the file `log`, and makes a read token for it.
+    pub fn start(&self, command: &mut Command) -> Served {
+        let log = fs::File::create(self.path("log")).unwrap();
+        let mut child = command
+            .args(["--listen", "127.0.0.1:0"])
+            .stdout(Stdio::piped())
+            .stderr(log)
+            .spawn()
+            .unwrap();
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        let mut served = Served { child, stdout, url: String::new(), token: String::new() };
+        served.url = served.printed("listening on ");
+        served.token = self.ok(&["token", "new", "--read"]);
+        served
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code().unwrap(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|error| panic!("{error}: {}{}", self.out, self.err))
+    }
+}
+
+pub struct Served {
+    child: Child,
+    stdout: BufReader<ChildStdout>,
+    pub url: String,
+    pub token: String,
+}
+
+pub type Answer = ureq::http::Response<String>;
+
+impl Served {
+    /// The word after `start` on the next line of output.
+    pub fn printed(&mut self, start: &str) -> String {
+        let mut line = String::new();
+        self.stdout.read_line(&mut line).unwrap();
+        let rest =
+            line.strip_prefix(start).unwrap_or_else(|| panic!("expected {start:?}, got {line:?}"));
+        rest.split_whitespace().next().unwrap().to_owned()
+    }
+
+    pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Answer {
+        let config =
+            ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
+        let request =
+            ureq::http::Request::builder().method(method).uri(format!("{}/{path}", self.url));
+        let request =
+            headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        let response = config.build().new_agent().run(request.body(body).unwrap()).unwrap();
+        response.map(|mut body| body.read_to_string().unwrap())
+    }
+
+    /// With the read token.
+    pub fn get(&self, path: &str, headers: &[(&str, &str)]) -> Answer {
+        self.send(
+            "GET",
+            path,
+            &[headers, &[("authorization", &format!("Bearer {}", self.token))]].concat(),
+            "",
+        )
+    }
+
+    pub fn sign_in(&self, password: &str) -> Answer {
+        self.send(
+            "POST",
+            "login",
+            &[("content-type", "application/x-www-form-urlencoded")],
+            &format!("password={password}"),
+        )
+    }
+
+    pub fn board(&self) -> Board {
+        serde_json::from_str(self.get("api/board", &[]).body()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn board_when(&self, is_awaited: impl Fn(&Board) -> bool) -> Board {
+        eventually(|| Some(self.board()).filter(&is_awaited))
+    }
+
+    pub fn stop(mut self) -> ExitStatus {
+        kill_process(Pid::from_child(&self.child), Signal::TERM).unwrap();
+        self.child.wait().unwrap()
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+pub fn header<'a>(answer: &'a Answer, name: &str) -> &'a str {
+    answer.headers().get(name).map_or("", |value| value.to_str().unwrap())
+}
+
+#[track_caller]
+pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    for _ in 0..1_500 {
+        if let Some(found) = attempt() {
+            return found;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    panic!("what was awaited never happened");
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}

@@ -1,0 +1,96 @@
+//! Records and an instant become the board. Every tier is decided here, once.
+
+mod desk;
+mod seating;
+mod tiers;
+
+use std::cmp::Reverse;
+
+use self::desk::Judged;
+use crate::delta::Keyed;
+use crate::records::{Records, digest};
+use crate::wording::{BOARD_TEXT_LIMIT, cut};
+use crate::{Attention, AttentionKind, Board, Desk, DeskDetail, Room, Stamp, Tier};
+
+pub struct Judgement {
+    pub board: Board,
+    /// The first instant after `now` at which the same records could give another board.
+    pub next_change: Option<Stamp>,
+}
+
+pub fn board(records: &Records, now: Stamp) -> Judgement {
+    let mut clock = Clock { now, next_change: None };
+    let mut board = Board::default();
+    for seats in seating::rooms(records) {
+        let judged: Vec<_> =
+            seats.ids.iter().map(|id| Judged::new(records, id, &mut clock)).collect();
+        let top = top_of_room(&judged);
+        for (index, desk) in judged.iter().enumerate() {
+            board.attention.extend(desk.attention());
+            board.desks.push(desk.entry(Some(index) == top));
+        }
+        let desks = seats.ids.into_iter().map(str::to_owned).collect();
+        board.rooms.push(Room { slug: seats.slug, name: cut(seats.name, BOARD_TEXT_LIMIT), desks });
+    }
+    board.attention.extend(records.faults.iter().map(|(subject, fault)| Attention {
+        kind: AttentionKind::Fault,
+        subject: subject.clone(),
+        since: fault.since,
+        text: cut(&fault.cause, 2 * BOARD_TEXT_LIMIT),
+    }));
+    board.desks.sort_by(|left, right| left.id.cmp(&right.id));
+    board.attention.sort_by_cached_key(|item| item.key().into_owned());
+    let seats: Vec<_> = board.rooms.iter().map(|room| (&room.slug, &room.desks)).collect();
+    board.roster = short_hash(digest(&seats));
+    let is_blind = records.faults.contains_key(Records::FOLDER);
+    board.tier = if is_blind { Tier::Unknown } else { studio_tier(&board.desks) };
+    Judgement { board, next_change: clock.next_change }
+}
+
+/// A desk's detail, less the texts of its bio and report. `entry` is its entry on the board.
+pub fn detail(records: &Records, entry: &Desk, now: Stamp) -> DeskDetail {
+    Judged::new(records, &entry.id, &mut Clock { now, next_change: None }).detail(entry)
+}
+
+fn studio_tier(desks: &[Desk]) -> Tier {
+    let on_duty = || desks.iter().filter(|desk| !desk.parked).map(|desk| desk.tier);
+    match on_duty().filter(|tier| *tier != Tier::Unknown).max() {
+        None => Tier::Unknown,
+        Some(Tier::Fresh) if on_duty().any(|tier| tier == Tier::Unknown) => Tier::Aging,
+        Some(worst) => worst,
+    }
+}
+
+/// The most entries win; then the latest entry; then the first id.
+fn top_of_room(desks: &[Judged<'_>]) -> Option<usize> {
+    let ranks = desks
+        .iter()
+        .enumerate()
+        .filter_map(|(index, desk)| Some((desk.week.len(), desk.week.first()?.at, Reverse(index))));
+    ranks.max().map(|(_, _, Reverse(index))| index)
+}
+
+fn short_hash(digest: u64) -> String {
+    format!("{:012x}", digest >> 16)
+}
+
+/// The clock as the judge sees it. Each question put to it that will one day get another answer
+/// is remembered, so no rule can depend on the time without also setting the timer.
+struct Clock {
+    now: Stamp,
+    next_change: Option<Stamp>,
+}
+
+impl Clock {
+    fn has_reached(&mut self, instant: Stamp) -> bool {
+        if instant > self.now {
+            self.next_change =
+                Some(self.next_change.map_or(instant, |earliest| earliest.min(instant)));
+        }
+        instant <= self.now
+    }
+
+    fn is_past(&mut self, last_second: Stamp) -> bool {
+        self.has_reached(last_second + 1)
+    }
+}

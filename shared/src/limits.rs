@@ -1,0 +1,27 @@
+//! Past each of these comes a quick refusal that names it.
+
+use std::fmt;
+
+pub const STATUS_FILE: Size = Size(256 * KIB);
+/// A bio or a daily report.
+pub const DOCUMENT: Size = Size(KIB * KIB);
+pub const CONFIG: Size = Size(8 * KIB * KIB);
+pub const JSON_NESTING: usize = 64;
+pub const DESKS: usize = 50_000;
+/// In bytes. It leaves room, within a file name's 255, for what a temporary name adds.
+pub const ID_LENGTH: usize = 120;
+
+const KIB: u64 = 1024;
+
+/// A number of bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size(pub u64);
+
+impl fmt::Display for Size {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 / KIB {
+            kib @ ..KIB => write!(formatter, "{kib} KiB"),
+            kib => write!(formatter, "{} MiB", kib / KIB),
+        }
+    }
+}

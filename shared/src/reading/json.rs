@@ -1,0 +1,105 @@
+//! JSON with comments, trailing commas and keys in any case.
+
+use jsonc_parser::ast::{Object, Value};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::errors::{ParseError, ParseErrorKind};
+use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
+
+use super::{curly_quotes, line_at, saving_fault};
+use crate::limits::JSON_NESTING;
+
+pub(crate) fn options() -> ParseOptions {
+    // Extended escapes would silently drop the backslashes of a Windows path.
+    ParseOptions { allow_extended_string_escapes: false, ..ParseOptions::default() }
+}
+
+/// The JSON inside a Markdown code fence, as models like to write it. Line numbers are kept.
+pub(crate) fn unfenced(text: &str) -> &str {
+    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    fenced.map_or(text, |inside| inside.trim_start_matches(char::is_alphabetic))
+}
+
+/// Parses a text that must hold exactly one object.
+pub(crate) fn parse_object(text: &str) -> Result<Object<'_>, String> {
+    let parsed = parse_to_ast(text, &CollectOptions::default(), &options());
+    match parsed.map_err(|error| explain(text, &error))?.value {
+        None => Err("The file is empty; write a temporary file and rename it, so that it is never seen half-written.".to_owned()),
+        Some(value) if depth(&value) > JSON_NESTING => Err(too_deep()),
+        Some(Value::Object(object)) => Ok(object),
+        Some(other) => Err(format!("The file holds {}, not an object; write one {{…}} with the fields in it.", kind(&other))),
+    }
+}
+
+pub(crate) fn kind(value: &Value<'_>) -> &'static str {
+    match value {
+        Value::StringLit(_) => "a string",
+        Value::NumberLit(_) => "a number",
+        Value::BooleanLit(_) => "true or false",
+        Value::Object(_) => "an object",
+        Value::Array(_) => "a list",
+        Value::NullKeyword(_) => "null",
+    }
+}
+
+/// A string's text, or any other value as it stands in `source`.
+pub(crate) fn as_written<'a>(value: &'a Value<'_>, source: &'a str) -> &'a str {
+    match value {
+        Value::StringLit(string) => &string.value,
+        other => other.text(source),
+    }
+}
+
+/// Whether a key is `name`, whatever its case and the marks between its words.
+pub(crate) fn is_key(written: &str, name: &str) -> bool {
+    fn letters(key: &str) -> impl Iterator<Item = u8> {
+        key.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    }
+    // `_state` is a field of someone else's, not a spelling of `state`.
+    !written.starts_with('_') && letters(written).eq(letters(name))
+}
+
+fn depth(value: &Value<'_>) -> usize {
+    match value {
+        Value::Object(object) => {
+            1 + object.properties.iter().map(|field| depth(&field.value)).max().unwrap_or(0)
+        }
+        Value::Array(array) => 1 + array.elements.iter().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+fn too_deep() -> String {
+    format!("The JSON is nested deeper than the limit of {JSON_NESTING} levels; flatten it.")
+}
+
+fn explain(text: &str, error: &ParseError) -> String {
+    if let Some(fault) = saving_fault(text) {
+        return fault;
+    }
+    let line = error.line_display();
+    let content = text.trim_end();
+    let is_cut_off = content.trim_start().starts_with(['{', '[']) && !content.ends_with(['}', ']']);
+    let cause = error.kind().to_string().to_lowercase();
+    let remedy = match error.kind() {
+        ParseErrorKind::NestingDepthExceeded => return too_deep(),
+        ParseErrorKind::MultipleRootJsonValues => {
+            "replace the file on each report instead of appending to it"
+        }
+        kind if matches!(
+            kind,
+            ParseErrorKind::UnterminatedObject | ParseErrorKind::UnterminatedArray
+        ) || (is_cut_off
+            && (cause.contains("unterminated") || line >= line_at(text, content.len()))) =>
+        {
+            let last = line_at(text, content.len());
+            return format!(
+                "The file ends early at line {last}; write a temporary file and rename it, so that it is never seen half-written."
+            );
+        }
+        ParseErrorKind::String(_) if cause.contains("escape") => "write each backslash twice",
+        _ => curly_quotes(text, line).unwrap_or(
+            "check the quotes and commas there, or let `lamplight report` write the file",
+        ),
+    };
+    format!("Line {line} is not valid JSON ({cause}); {remedy}.")
+}

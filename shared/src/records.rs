@@ -1,0 +1,105 @@
+//! Everything that is known about an office, ready to be judged.
+
+use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::reading::config::Config;
+use crate::reading::status::Status;
+use crate::{Stamp, State};
+
+#[derive(Clone, Debug, Default)]
+pub struct Records {
+    /// The last config that could be read.
+    pub config: Config,
+    pub config_written: Stamp,
+    pub desks: BTreeMap<String, DeskRecord>,
+    /// By desk id.
+    pub bios: BTreeMap<String, DocumentRecord>,
+    /// Each desk's newest daily report.
+    pub reports: BTreeMap<String, DocumentRecord>,
+    /// What is wrong with the office itself, by subject.
+    pub faults: BTreeMap<String, Fault>,
+}
+
+impl Records {
+    /// The subject of the fault that says that the folder cannot be read at all.
+    pub const FOLDER: &str = "office";
+
+    /// Raises or clears a fault. One that persists keeps the instant at which it began.
+    pub fn set_fault(&mut self, subject: &str, cause: Option<String>, now: Stamp) {
+        let since = self.faults.remove(subject).map_or(now, |fault| fault.since);
+        self.faults.extend(cause.map(|cause| (subject.to_owned(), Fault { cause, since })));
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub cause: String,
+    pub since: Stamp,
+}
+
+/// A bio or a report. Its text stays on disk until someone opens the desk.
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub struct DocumentRecord {
+    /// Within the office.
+    pub path: String,
+    pub digest: u64,
+    pub problem: Option<String>,
+}
+
+/// One status file, with what earlier readings of it have taught.
+#[derive(Clone, Debug, Default)]
+pub struct DeskRecord {
+    /// The last content that could be read.
+    pub status: Option<Arc<Status>>,
+    pub digest: u64,
+    /// Why the file cannot be read now.
+    pub failure: Option<Fault>,
+    /// When the current stamp was first written. Rewriting or touching the file leaves this
+    /// alone, so an invented stamp stays unbelievable.
+    pub stamped: Stamp,
+    /// The first stamp of the current unbroken run of `blocked` reports.
+    pub blocked_since: Option<Stamp>,
+}
+
+impl DeskRecord {
+    pub fn already_holds(&self, reading: &Result<Status, String>) -> bool {
+        match (reading, &self.failure) {
+            (Ok(status), None) => self.status.as_deref() == Some(status),
+            (Err(cause), Some(failure)) => *cause == failure.cause,
+            _ => false,
+        }
+    }
+
+    /// Takes in a new reading of the file, which was last modified at `written`.
+    pub fn update(&mut self, reading: Result<Status, String>, written: Stamp, now: Stamp) {
+        let written = written.min(now);
+        match reading {
+            Ok(status) => {
+                if self.status.as_ref().is_none_or(|earlier| earlier.updated != status.updated) {
+                    self.stamped = written;
+                }
+                let began = self.blocked_since.or(status.updated.map(|updated| updated.min(now)));
+                self.blocked_since = began.filter(|_| status.state == Some(State::Blocked));
+                self.digest = digest(&status);
+                self.status = Some(Arc::new(status));
+                self.failure = None;
+            }
+            Err(cause) => {
+                let first_seen = if self.status.is_some() { now } else { written };
+                let since = self.failure.as_ref().map_or(first_seen, |failure| failure.since);
+                self.failure = Some(Fault { cause, since });
+            }
+        }
+    }
+}
+
+/// A hash that is the same in every process.
+pub fn digest(value: &impl Hash) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

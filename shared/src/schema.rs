@@ -1,0 +1,25 @@
+//! JSON Schemas, generated from the types that read and write each format.
+
+use schemars::{Schema, schema_for};
+
+use crate::reading::config::Config;
+use crate::reading::status::Status;
+use crate::{Board, DeskDetail};
+
+type Generate = fn() -> Schema;
+
+const ALL: &[(&str, Generate)] = &[
+    ("status", || schema_for!(Status)),
+    ("config", || schema_for!(Config)),
+    ("board", || schema_for!(Board)),
+    ("desk", || schema_for!(DeskDetail)),
+];
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    ALL.iter().map(|(name, _)| *name)
+}
+
+pub fn text(name: &str) -> Option<String> {
+    let (_, generate) = ALL.iter().find(|(known, _)| *known == name)?;
+    Some(serde_json::to_string_pretty(&generate()).ok()? + "\n")
+}

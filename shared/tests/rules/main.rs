@@ -1,0 +1,11 @@
+//! The rules, from a file's bytes to the board, with the clock as an argument.
+
+mod attention;
+mod config;
+mod deltas;
+mod reading;
+mod reports;
+mod rooms;
+mod support;
+mod tiers;
+mod wording;

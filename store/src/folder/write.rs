@@ -1,0 +1,166 @@
+//! The one way to write: lock, read, change, replace atomically.
+
+use std::fs::{File, Permissions, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{PermissionsExt, fchown};
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use cap_std::fs::{MetadataExt, OpenOptions, OpenOptionsExt};
+use lamplight_shared::limits::Size;
+use lamplight_shared::records::digest;
+
+use super::{Folder, Unreadable, plainly};
+
+/// Lock files are never renamed or removed, so every process locks the same one.
+const LOCKS: &str = ".locks";
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+/// Held until it is dropped or its process dies.
+pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+impl Folder {
+    /// Passes a file's content, or why it has none, to `change` and stores the text that comes
+    /// back, all under the file's lock. With no text, nothing is written.
+    pub fn update<T>(
+        &self,
+        path: &str,
+        limit: Size,
+        change: impl FnOnce(Result<Option<Vec<u8>>, Unreadable>) -> anyhow::Result<(Option<String>, T)>,
+    ) -> anyhow::Result<T> {
+        let _lock = self.lock(path)?;
+        let current = self.read(path, limit).map(|content| content.map(|content| content.bytes));
+        let (text, outcome) = change(current)?;
+        if let Some(text) = text {
+            self.replace(path, text.as_bytes())?;
+        }
+        Ok(outcome)
+    }
+
+    /// Writes a file unless there is one, and says whether it did.
+    pub fn create(&self, path: &str, bytes: &[u8]) -> anyhow::Result<bool> {
+        let _lock = self.lock(path)?;
+        let is_new = !self.has(path);
+        if is_new {
+            self.replace(path, bytes)?;
+        }
+        Ok(is_new)
+    }
+
+    /// Copies a file to a new name beside it that no reader picks up, and returns that name.
+    pub fn keep_copy(&self, path: &str) -> anyhow::Result<String> {
+        let mut names = (1..).map(|number| format!("{path}.unreadable-{number}"));
+        let name = names.find(|name| !self.has(name)).unwrap_or_default();
+        let copied =
+            self.dir.copy(path, &self.dir, &name).and_then(|_| self.dir.open(&name)?.sync_all());
+        copied.map_err(|error| self.cannot_write(&name, &error))?;
+        Ok(name)
+    }
+
+    pub fn lock(&self, path: &str) -> anyhow::Result<Lock> {
+        let file = self.open_lock_file(path).map_err(|error| self.cannot_write(path, &error))?;
+        let file = match file.try_lock() {
+            Ok(()) => Ok(file),
+            Err(TryLockError::Error(error)) => Err(error),
+            Err(TryLockError::WouldBlock) => {
+                // The system's wait is fair and prompt but has no time limit, so a thread does it.
+                let (sender, receiver) = mpsc::channel();
+                std::thread::spawn(move || sender.send(file.lock().map(|()| file)));
+                receiver.recv_timeout(LONGEST_WAIT).with_context(|| {
+                    format!(
+                        "{} has been locked for {} seconds; resume or end the process that is writing it",
+                        self.shown(path),
+                        LONGEST_WAIT.as_secs()
+                    )
+                })?
+            }
+        };
+        file.map(Lock).map_err(|error| self.cannot_write(path, &error))
+    }
+
+    fn open_lock_file(&self, path: &str) -> io::Result<File> {
+        // Lower case, because some file systems treat the two spellings as one file.
+        let name = format!("{LOCKS}/{:016x}", digest(&path.to_lowercase()));
+        let open = || self.dir.open_with(&name, OpenOptions::new().read(true).write(true));
+        if let Ok(file) = open() {
+            return Ok(file.into_std());
+        }
+        if self.make_folder(LOCKS)? {
+            self.create_new(&format!("{LOCKS}/.gitignore"), 0o644)?.write_all(b"*\n")?;
+        }
+        match self.create_new(&name, 0o666) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(open()?.into_std()),
+            created => created,
+        }
+    }
+
+    /// The caller holds the lock for `path`.
+    fn replace(&self, path: &str, bytes: &[u8]) -> anyhow::Result<()> {
+        let (parent, name) = path.rsplit_once('/').unwrap_or((".", path));
+        // One name for each file, so that a killed writer leaves at most one behind.
+        let temporary = format!("{parent}/.{name}.tmp");
+        let write = || {
+            self.make_folder(parent)?;
+            let _ = self.dir.remove_file(&temporary);
+            let mut file = self.create_new(&temporary, self.file_mode)?;
+            file.write_all(bytes)?;
+            file.sync_all()?;
+            self.dir.rename(&temporary, &self.dir, path)?;
+            self.dir.open(parent)?.sync_all()
+        };
+        write().map_err(|error| {
+            let _ = self.dir.remove_file(&temporary);
+            self.cannot_write(path, &error)
+        })
+    }
+
+    /// Makes a folder, and those above it, as open as this one. Says whether it was new.
+    fn make_folder(&self, path: &str) -> io::Result<bool> {
+        if self.dir.is_dir(path) {
+            return Ok(false);
+        }
+        if let Some(parent) =
+            Path::new(path).parent().and_then(Path::to_str).filter(|parent| !parent.is_empty())
+        {
+            self.make_folder(parent)?;
+        }
+        match self.dir.create_dir(path) {
+            Ok(()) => {
+                self.hand_over(&self.dir.open(path)?.into_std(), self.dir.dir_metadata()?.mode())?
+            }
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(false),
+            Err(error) => return Err(error),
+        }
+        Ok(true)
+    }
+
+    fn create_new(&self, path: &str, mode: u32) -> io::Result<File> {
+        let file = self
+            .dir
+            .open_with(path, OpenOptions::new().write(true).create_new(true).mode(mode))?
+            .into_std();
+        self.hand_over(&file, mode)?;
+        Ok(file)
+    }
+
+    /// Sets the mode whatever the umask, and gives what root makes to the folder's owner, so that
+    /// a server under another user can still read it. File systems without owners refuse both.
+    fn hand_over(&self, file: &File, mode: u32) -> io::Result<()> {
+        let folder = self.dir.dir_metadata()?;
+        let _ = fchown(file, Some(folder.uid()), Some(folder.gid()));
+        let _ = file.set_permissions(Permissions::from_mode(mode));
+        Ok(())
+    }
+
+    fn cannot_write(&self, path: &str, error: &io::Error) -> anyhow::Error {
+        let remedy = match error.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+                "free some space"
+            }
+            _ => "check that this user may write to the folder",
+        };
+        anyhow!("{} was not written ({}); {remedy}", self.shown(path), plainly(error))
+    }
+}

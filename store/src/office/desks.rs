@@ -1,0 +1,160 @@
+//! Finding and reading the status files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::sync::Arc;
+
+use lamplight_shared::reading::config::Config;
+use lamplight_shared::reading::names::desk_id;
+use lamplight_shared::reading::stamp::Setting;
+use lamplight_shared::reading::status::{self, Status};
+use lamplight_shared::records::Records;
+use lamplight_shared::{Stamp, limits};
+
+use super::reader::{Changes, set_fault};
+use crate::folder::{Folder, Version};
+
+const TOO_MANY: &str = "desks";
+
+/// Each status file's name, and its version when it was last read.
+#[derive(Default)]
+pub(super) struct DeskFiles(BTreeMap<String, Option<Version>>);
+
+struct Reading {
+    status: Result<Status, String>,
+    version: Option<Version>,
+}
+
+impl DeskFiles {
+    pub fn forget_versions(&mut self) {
+        self.0.values_mut().for_each(|version| *version = None);
+    }
+
+    pub fn refresh(
+        &mut self,
+        folder: &Folder,
+        changes: &Changes,
+        records: &mut Arc<Records>,
+        now: Stamp,
+    ) -> io::Result<()> {
+        let is_desk = |name: &String| !name.contains('/') && records.config.desk_id(name).is_some();
+        let mut touched: BTreeSet<String> =
+            changes.paths.iter().filter(|name| is_desk(name)).cloned().collect();
+        let mut left_out = 0;
+        let rescan = changes.rescan || self.0.len() + touched.len() > limits::DESKS;
+        if rescan {
+            let listed: BTreeSet<_> = folder.list(".")?.into_iter().filter(is_desk).collect();
+            touched.extend(
+                self.0.extract_if(.., |name, _| !listed.contains(name)).map(|(name, _)| name),
+            );
+            for name in listed {
+                match self.0.get(&name) {
+                    Some(version @ Some(_)) if *version == folder.version(&name) => continue,
+                    Some(_) => {}
+                    None if self.0.len() < limits::DESKS => drop(self.0.insert(name.clone(), None)),
+                    None => {
+                        left_out += 1;
+                        continue;
+                    }
+                }
+                touched.insert(name);
+            }
+        } else {
+            for name in &touched {
+                if folder.has(name) {
+                    self.0.insert(name.clone(), None);
+                } else {
+                    self.0.remove(name);
+                }
+            }
+        }
+        self.reread(folder, &touched, records, now);
+        if rescan {
+            let cause = (left_out > 0).then(|| {
+                format!("The office has more than the limit of {} desks, so {left_out} are not shown; split it, or `ignore` some.", limits::DESKS)
+            });
+            set_fault(records, TOO_MANY, cause, now);
+        }
+        Ok(())
+    }
+
+    fn reread(
+        &mut self,
+        folder: &Folder,
+        touched: &BTreeSet<String>,
+        records: &mut Arc<Records>,
+        now: Stamp,
+    ) {
+        let ids: Vec<_> = touched.iter().filter_map(|name| desk_id(name)).collect();
+        let readings = in_parallel(&ids, |id| self.read(folder, id, &records.config, now));
+        for (id, reading) in ids.into_iter().zip(readings) {
+            let Some((name, Reading { status, version })) = reading else {
+                if records.desks.contains_key(id) {
+                    Arc::make_mut(records).desks.remove(id);
+                }
+                continue;
+            };
+            self.0.insert(name, version.and_then(Version::settled));
+            if records.desks.get(id).is_none_or(|record| !record.already_holds(&status)) {
+                let record = Arc::make_mut(records).desks.entry(id.to_owned()).or_default();
+                record.update(status, version.map_or(now, Version::written), now);
+            }
+        }
+    }
+
+    /// The name of the desk's file and its reading, unless it has none.
+    fn read(
+        &self,
+        folder: &Folder,
+        id: &str,
+        config: &Config,
+        now: Stamp,
+    ) -> Option<(String, Reading)> {
+        let spellings = self.0.range(format!("{id}.J")..format!("{id}.k")).map(|(name, _)| name);
+        let mut names = spellings.filter(|name| desk_id(name) == Some(id));
+        let name = names.next()?;
+        let failed = |cause: String| Reading { status: Err(cause), version: None };
+        let reading = match (names.next(), folder.read(name, limits::STATUS_FILE)) {
+            (Some(other), _) => {
+                failed(format!("Both {name} and {other} name this desk; remove one."))
+            }
+            (_, Ok(Some(content))) => {
+                let setting = Setting {
+                    zone: config.timezone.as_ref(),
+                    written: content.version.written().min(now),
+                };
+                Reading {
+                    status: status::read(&content.bytes, setting),
+                    version: Some(content.version),
+                }
+            }
+            (_, Ok(None)) if name.contains(char::REPLACEMENT_CHARACTER) => {
+                failed("The file's name is not UTF-8; rename it.".to_owned())
+            }
+            (_, Ok(None)) => return None,
+            (_, Err(cause)) => failed(cause.to_string()),
+        };
+        Some((name.clone(), reading))
+    }
+}
+
+/// Maps in order. The threads end with the call, so that a server at rest keeps no pool.
+fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    const WORTH_A_THREAD: usize = 200;
+    if items.len() <= WORTH_A_THREAD {
+        return items.iter().map(work).collect();
+    }
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
+    std::thread::scope(|scope| {
+        let shares = items.chunks(items.len().div_ceil(threads).max(WORTH_A_THREAD));
+        let workers: Vec<_> = shares
+            .map(|share| scope.spawn(|| share.iter().map(&work).collect::<Vec<_>>()))
+            .collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
+    })
+}

@@ -1,0 +1,145 @@
+//! Keeps an office's records in step with its folder, reading only what changed.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::bail;
+use lamplight_shared::reading::config::{self, Config};
+use lamplight_shared::records::Records;
+use lamplight_shared::{Stamp, limits};
+
+use super::desks::DeskFiles;
+use super::documents::Documents;
+use super::folder_fault;
+use crate::folder::{Folder, Version};
+
+/// What may have changed since the last look.
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// Paths within the office that are known to have been touched.
+    pub paths: BTreeSet<String>,
+    /// Whether to compare everything else with what was last seen, too.
+    pub rescan: bool,
+}
+
+impl Changes {
+    pub fn anything() -> Self {
+        Self { paths: BTreeSet::new(), rescan: true }
+    }
+
+    /// The rest of each touched path that lies under `folder`.
+    pub(super) fn under<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a str> {
+        self.paths.iter().filter_map(move |path| path.strip_prefix(folder)?.strip_prefix('/'))
+    }
+}
+
+pub struct Reader {
+    path: PathBuf,
+    records: Arc<Records>,
+    config_version: Option<Version>,
+    desks: DeskFiles,
+    documents: Documents,
+}
+
+impl Reader {
+    /// Reads the whole office. A missing folder is a fault in the records; a broken config is an
+    /// error, since there is no earlier one to go by.
+    pub fn open(path: &Path, now: Stamp) -> anyhow::Result<Self> {
+        let reader = Self::open_despite_config(path, now);
+        if let Some(fault) = reader.records.faults.get(config::FILE_NAME) {
+            bail!("{}", fault.cause);
+        }
+        Ok(reader)
+    }
+
+    /// Reads the whole office, under the default settings if its config is broken.
+    pub fn open_despite_config(path: &Path, now: Stamp) -> Self {
+        let mut reader = Self {
+            path: path.to_owned(),
+            records: Arc::default(),
+            config_version: None,
+            desks: DeskFiles::default(),
+            documents: Documents::default(),
+        };
+        reader.refresh(Changes::anything(), now);
+        reader
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The same allocation for as long as nothing changes and a clone of it is kept.
+    pub fn records(&self) -> &Arc<Records> {
+        &self.records
+    }
+
+    /// While the folder cannot be read, the desks keep their last content and go on ageing.
+    pub fn refresh(&mut self, mut changes: Changes, now: Stamp) {
+        changes.rescan |= self.records.faults.contains_key(Records::FOLDER);
+        let outcome = Folder::open(&self.path).and_then(|folder| self.read(&folder, changes, now));
+        let cause = outcome.err().map(|error| folder_fault(&self.path, &error));
+        set_fault(&mut self.records, Records::FOLDER, cause, now);
+    }
+
+    fn read(&mut self, folder: &Folder, mut changes: Changes, now: Stamp) -> io::Result<()> {
+        let is_touched = changes.paths.contains(config::FILE_NAME);
+        if is_touched || changes.rescan {
+            changes.rescan |= self.refresh_config(folder, is_touched, now);
+        }
+        self.desks.refresh(folder, &changes, &mut self.records, now)?;
+        self.documents.refresh(folder, &changes, &mut self.records, now);
+        Ok(())
+    }
+
+    /// Says whether the settings changed.
+    fn refresh_config(&mut self, folder: &Folder, is_touched: bool, now: Stamp) -> bool {
+        if !is_touched
+            && self.config_version.is_some()
+            && self.config_version == folder.version(config::FILE_NAME)
+        {
+            return false;
+        }
+        let (config, version) = read_config(folder, config::FILE_NAME);
+        self.config_version = version.and_then(Version::settled);
+        let cause = config.as_ref().err().cloned();
+        set_fault(&mut self.records, config::FILE_NAME, cause, now);
+        let Some(config) = config.ok().filter(|config| *config != self.records.config) else {
+            return false;
+        };
+        if config.timezone != self.records.config.timezone {
+            self.desks.forget_versions();
+        }
+        let records = Arc::make_mut(&mut self.records);
+        records.config = config;
+        records.config_written = version.map_or(now, |version| version.written().min(now));
+        true
+    }
+}
+
+/// Leaves the records' allocation alone unless the fault is news.
+pub(super) fn set_fault(
+    records: &mut Arc<Records>,
+    subject: &str,
+    cause: Option<String>,
+    now: Stamp,
+) {
+    if records.faults.get(subject).map(|fault| &fault.cause) != cause.as_ref() {
+        Arc::make_mut(records).set_fault(subject, cause, now);
+    }
+}
+
+/// The defaults if there is no such file. The error names the file.
+pub(super) fn read_config(
+    folder: &Folder,
+    name: &str,
+) -> (Result<Config, String>, Option<Version>) {
+    let (config, version) = match folder.read(name, limits::CONFIG) {
+        Ok(Some(content)) => (Config::read(&content.bytes), Some(content.version)),
+        Ok(None) => (Ok(Config::default()), None),
+        Err(cause) => (Err(cause.to_string()), None),
+    };
+    (config.map_err(|cause| format!("{} cannot be used. {cause}", folder.shown(name))), version)
+}

@@ -1,0 +1,49 @@
+//! Making, hashing and checking the password.
+
+use anyhow::ensure;
+use argon2::{Argon2, Params, PasswordHasher, PasswordVerifier};
+
+use super::access::{Access, new_secret};
+use super::{StateFolder, fingerprint};
+
+/// OWASP's 46 MiB setting. Unlike its 19 MiB one, it is too large for glibc to keep once freed.
+const MEMORY_KIB: u32 = 47_104;
+
+/// Eighty random bits, in groups that can be typed on a phone.
+pub fn generate() -> String {
+    let digits = fingerprint(new_secret().as_bytes());
+    [0, 5, 10, 15].map(|start| &digits[start..start + 5]).join("-")
+}
+
+pub fn matches(password: &str, hash: &str) -> bool {
+    Argon2::default().verify_password(password.as_bytes(), hash).is_ok()
+}
+
+/// Stores the password and signs everyone out.
+pub fn set(state: &StateFolder, password: &str) -> anyhow::Result<()> {
+    ensure!(
+        !password.trim().is_empty(),
+        "the password is empty; choose one, or let Lamplight generate it"
+    );
+    let hash = Argon2::from(Params::new(MEMORY_KIB, 1, 1, None)?)
+        .hash_password(password.as_bytes())?
+        .to_string();
+    state.update(|access: &mut Access| {
+        access.set_password(hash);
+        Ok(())
+    })
+}
+
+/// Makes sure that there is a password: the chosen one, else the stored one, else a new one, which
+/// is returned because it can never be shown again.
+pub fn ensure(state: &StateFolder, chosen: Option<&str>) -> anyhow::Result<Option<String>> {
+    match (chosen, state.load::<Access>()?.password) {
+        (None, Some(_)) => Ok(None),
+        (Some(chosen), Some(hash)) if matches(chosen, &hash) => Ok(None),
+        (Some(chosen), _) => set(state, chosen).map(|()| None),
+        (None, None) => {
+            let generated = generate();
+            set(state, &generated).map(|()| Some(generated))
+        }
+    }
+}
