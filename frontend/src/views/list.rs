@@ -6,7 +6,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Event, HtmlElement, KeyboardEvent};
 
 use super::desk;
-use super::parts::{Entry, handler, keyed, memo, text, when};
+use super::parts::{Entry, effect, handler, keyed, memo, text, when};
 use crate::listing::{Group, Listing};
 use crate::office::Office;
 
@@ -41,7 +41,14 @@ pub fn focus_search_on_slash(event: Event) {
 
 fn desks(office: Office) -> AnyView {
     let listing = RwSignal::new(Listing::default());
-    let groups = memo(move || office.read(|board| listing.read().groups(board)));
+    // Not a memo, which would remember every room that ever read it.
+    let (groups, set_groups) = signal(Vec::new());
+    effect(move || {
+        let fresh = office.read(|board| listing.read().groups(board));
+        if *groups.read_untracked() != fresh {
+            set_groups.set(fresh);
+        }
+    });
     let rooms = keyed(move || {
         let entry = |group: &Group| {
             let key = group.key.clone();
@@ -78,7 +85,7 @@ fn toolbar(listing: RwSignal<Listing>) -> AnyView {
     .into_any()
 }
 
-fn room(office: Office, groups: Memo<Vec<Group>>, key: String) -> AnyView {
+fn room(office: Office, groups: ReadSignal<Vec<Group>>, key: String) -> AnyView {
     let group = memo(move || groups.read().iter().find(|group| group.key == key).cloned());
     let heading = text(move || group.get().map(|group| group.heading).unwrap_or_default());
     let desks = keyed(move || {
