@@ -12,7 +12,7 @@ import { amount, atMost, type Row } from "../row";
 const DESKS = 50;
 const POLLS_A_DAY = 8_640;
 const WARM_UP_POLLS = 1_000;
-/** Two pages of WebAssembly memory. A leak of 16 bytes a poll would pass it. */
+/** Two pages of WebAssembly memory. A leak of 16 bytes a poll would exceed it. */
 const FLAT_KIB = 128;
 
 interface Probe {
