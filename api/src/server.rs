@@ -43,17 +43,22 @@ impl Server {
         format!("login?key={}", self.app.gate.new_link())
     }
 
-    pub async fn answer(mut self, peer: IpAddr, mut request: Request) -> Response {
+    pub async fn answer(&self, peer: IpAddr, mut request: Request) -> Response {
         let route = routes::find(request.method(), request.uri().path());
         let (mut response, renewal) = match self.app.gate.admit(route, peer, &mut request) {
             Ok(renewal) => {
-                let Ok(response) = self.router.call(request).await;
+                let poll = route.filter(|route| route.path == routes::BOARD);
+                let Ok(response) =
+                    match poll.and_then(|_| routes::unchanged(&self.app, request.headers())) {
+                        Some(response) => Ok(response),
+                        None => Box::pin(self.router.clone().call(request)).await,
+                    };
                 (response, renewal)
             }
             Err(refusal) => (axum::response::IntoResponse::into_response(refusal), None),
         };
         if let Some(session) = renewal {
-            self.app.gate.renew(session, &mut response).await;
+            Box::pin(self.app.gate.renew(session, &mut response)).await;
         }
         crate::gate::seal(&mut response);
         // The route's pattern, never its path, which may hold a secret.
@@ -77,10 +82,15 @@ impl Server {
             match accepted {
                 Ok((stream, peer)) => {
                     let _ = stream.set_nodelay(true);
-                    let server = self.clone();
+                    // One for each connection, so that threads do not contend for its count.
+                    let server = Arc::new(self.clone());
                     let service = service_fn(move |request: Request<_>| {
-                        let answer = server.clone().answer(peer.ip(), request.map(Body::new));
-                        async { Ok::<_, Infallible>(answer.await) }
+                        let server = server.clone();
+                        async move {
+                            Ok::<_, Infallible>(
+                                server.answer(peer.ip(), request.map(Body::new)).await,
+                            )
+                        }
                     });
                     tokio::spawn(
                         connections.watch(http.serve_connection(TokioIo::new(stream), service)),

@@ -54,7 +54,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Lamplight { command, folders } = Lamplight::parse();
+    let Lamplight { command, folders } = options::parse();
     output::exit(match command {
         Command::Serve(command) => command.run(&folders),
         Command::Demo(command) => command.run(&folders),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Arg, Args, Command, Parser};
 use lamplight_shared::Stamp;
 use lamplight_shared::reading::stamp::{self, Setting};
 use lamplight_store::clock;
@@ -61,4 +61,32 @@ pub fn instant(text: &str) -> Result<Stamp, &'static str> {
 
 pub fn id(text: &str) -> Result<String, String> {
     lamplight_shared::reading::names::check_id(text).map(|()| text.to_owned())
+}
+
+/// Free text, which may begin with a hyphen but may not be an option: that is what an unquoted,
+/// empty shell variable leaves in its place.
+pub fn words(text: &str) -> Result<String, &'static str> {
+    let name = text.strip_prefix("--").and_then(|rest| rest.split('=').next());
+    let is_word =
+        |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_lowercase());
+    if name.is_some_and(|name| name.split('-').all(is_word)) {
+        return Err(
+            "this looks like an option, so the text before it is missing; put shell variables in quotes",
+        );
+    }
+    Ok(text.to_owned())
+}
+
+/// Parses the command line. A variable that is set but empty counts as unset.
+pub fn parse<T: Parser>() -> T {
+    fn without_empty_variables(command: Command) -> Command {
+        let is_empty = |argument: &Arg| {
+            argument.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty())
+        };
+        let command = command
+            .mut_args(|argument| if is_empty(&argument) { argument.env(None) } else { argument });
+        command.mut_subcommands(without_empty_variables)
+    }
+    T::from_arg_matches(&without_empty_variables(T::command()).get_matches())
+        .unwrap_or_else(|error| error.exit())
 }

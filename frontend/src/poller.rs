@@ -10,6 +10,9 @@ use crate::link::{INTERVAL, Link, Outcome};
 use crate::office::{Contact, OfficeWriter};
 use crate::{on_window, upgrade};
 
+/// A live page moves its ages on no more often than this many seconds, since each time costs a layout.
+const AGE_STEP: i64 = 25;
+
 #[derive(Clone, Copy)]
 pub struct Poller {
     office: OfficeWriter,
@@ -61,7 +64,9 @@ impl Poller {
             let now = link.clock.read(DeviceTime::now());
             (now, link.last_heard, link.has_slept(now))
         };
-        if !document().hidden() {
+        let is_live = *self.office.contact.write_untracked() == Contact::Live;
+        let is_due = !is_live || (now - *self.office.now.write_untracked()).abs() >= AGE_STEP;
+        if is_due && !document().hidden() {
             self.office.now.set(now);
         }
         if has_slept {

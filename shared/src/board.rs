@@ -41,6 +41,11 @@ pub struct Room {
     pub desks: Vec<String>,
 }
 
+impl Room {
+    /// The slug of the room for desks that name none. No name has it, since slugs hold no underscore.
+    pub const DEFAULT: &str = "_";
+}
+
 /// One bot. Texts are cut at 300 characters; the detail has them whole.
 #[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]

@@ -34,8 +34,10 @@ impl FromStr for Period {
         const LONGEST: u64 = 36_500 * DAY as u64;
         // Lower case, because the library reads `15M` as months.
         match humantime::parse_duration(text.trim().to_lowercase().as_str()) {
-            Ok(length) => Ok(Self(length.as_secs().min(LONGEST) as i64)),
-            Err(_) => Err(format!(
+            Ok(length) if length.is_zero() || length.as_secs() > 0 => {
+                Ok(Self(length.as_secs().min(LONGEST) as i64))
+            }
+            _ => Err(format!(
                 "{} is not a length of time; write a number and a unit, such as \"90s\", \"15m\", \"4h\" or \"2d\"",
                 quoted(text)
             )),

@@ -8,7 +8,7 @@ use crate::cadence::Period;
 use crate::limits::STATUS_FILE;
 use crate::reading::json::{self, is_key};
 use crate::reading::stamp::Setting;
-use crate::reading::{decode, status};
+use crate::reading::{decode, status, unfenced};
 use crate::time::WEEK;
 use crate::{Stamp, State};
 
@@ -48,7 +48,7 @@ impl Report {
     pub fn apply(&self, current: Option<&[u8]>, setting: Setting<'_>) -> Result<Rewritten, String> {
         const BLANK: &str = "{\n}\n";
         let decoded = decode(current.unwrap_or_default());
-        let (source, loss) = match json::unfenced(&decoded.text) {
+        let (source, loss) = match unfenced(&decoded.text) {
             source if source.trim().is_empty() => (BLANK, None),
             source => match json::parse_object(source) {
                 Ok(_) => (source, decoded.problem()),
@@ -58,7 +58,7 @@ impl Report {
         let root =
             CstRootNode::parse(source, &json::options()).map_err(|error| error.to_string())?;
         let file = root.object_value_or_set();
-        self.set_fields(&file, setting.written);
+        self.set_fields(&file, current.is_none(), setting.written);
         self.add_to_week(&file, source, setting)?;
         let text = root.to_string();
         if text.len() as u64 > STATUS_FILE.0 {
@@ -69,7 +69,7 @@ impl Report {
         Ok(Rewritten { text, loss })
     }
 
-    fn set_fields(&self, file: &CstObject, now: Stamp) {
+    fn set_fields(&self, file: &CstObject, is_new: bool, now: Stamp) {
         let set_text = |name, text: &Option<String>| match text.as_deref().map(str::trim) {
             None => {}
             Some("") => clear(file, name),
@@ -80,7 +80,7 @@ impl Report {
         set_text("role", &self.role);
         let has_reason = self.block.as_ref().is_some_and(|reason| !reason.trim().is_empty());
         // A bot that reports for the first time is running, and says nothing of being stuck.
-        let first_state = fields(file, "state").is_empty().then_some(State::Working);
+        let first_state = is_new.then_some(State::Working);
         if let Some(state) = self.state.or(has_reason.then_some(State::Blocked)).or(first_state) {
             set(file, "state", state.word().into());
             if state != State::Blocked {

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 
 use croner::Cron;
-use croner::parser::CronParser;
+use croner::parser::{CronParser, Seconds, Year};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
@@ -95,7 +95,11 @@ impl FromStr for Schedule {
             )
         };
         // Crontabs in the wild have `5/15`, which strict cron refuses.
-        let parser = CronParser::builder().sloppy_ranges(true).build();
+        let parser = CronParser::builder()
+            .sloppy_ranges(true)
+            .seconds(Seconds::Disallowed)
+            .year(Year::Disallowed)
+            .build();
         let cron = parser.parse(text).map_err(|cause| refusal(&cause))?;
         let long_ago = Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
         cron.find_next_occurrence(&long_ago, true).map_err(|_| refusal(&"it never fires"))?;

@@ -2,40 +2,50 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, Request, State};
+use axum::extract::{Path, State};
 use axum::http::header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH, VARY};
-use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
-use axum::response::{IntoResponse, Response};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Uri};
+use axum::response::Response;
 use etag::EntityTag;
 use lamplight_store::office;
 
 use crate::App;
 use crate::encoding::{self, Encoded};
 use crate::reply::{self, Refusal, blocking};
+use crate::snapshot::Snapshot;
 
 const BUILD: HeaderName = HeaderName::from_static("lamplight-build");
 
+/// The answer to a poll that has the current tag. The server asks this before the router, whose
+/// boxed services would cost more than the answer does.
+pub(crate) fn unchanged(app: &App, headers: &HeaderMap) -> Option<Response> {
+    let etag = app.live.current(|latest| {
+        already_has(headers, &latest.snapshot).then(|| latest.snapshot.etag.clone())
+    });
+    let mut response = tagged(app, etag.ok()??, Response::default());
+    *response.status_mut() = StatusCode::NOT_MODIFIED;
+    Some(response)
+}
+
 pub(super) async fn poll(
     State(app): State<Arc<App>>,
-    request: Request,
+    uri: Uri,
+    headers: HeaderMap,
 ) -> Result<Response, Refusal> {
     let snapshot = app.live.current(|latest| latest.snapshot.clone())?;
-    let (request, _) = request.into_parts();
-    let mut response = if already_has(&request.headers, &snapshot.tag) {
-        (StatusCode::NOT_MODIFIED, [(VARY, reply::BY_ENCODING)]).into_response()
-    } else {
-        let mut pairs = request.uri.query().unwrap_or_default().split('&');
-        let since = pairs.find_map(|pair| pair.strip_prefix("since=")).map(without_proxy_suffix);
-        reply::content(
-            reply::JSON,
-            snapshot.body(since, encoding::accepts(&request.headers, "gzip")).await?,
-        )
-    };
+    let mut pairs = uri.query().unwrap_or_default().split('&');
+    let since = pairs.find_map(|pair| pair.strip_prefix("since=")).map(without_proxy_suffix);
+    let body = snapshot.body(since, encoding::accepts(&headers, "gzip")).await?;
+    Ok(tagged(&app, snapshot.etag.clone(), reply::content(reply::JSON, body)))
+}
+
+fn tagged(app: &App, etag: HeaderValue, mut response: Response) -> Response {
     let headers = response.headers_mut();
-    headers.insert(ETAG, snapshot.etag.clone());
+    headers.insert(ETAG, etag);
+    headers.insert(VARY, reply::BY_ENCODING);
     headers.insert(CACHE_CONTROL, reply::REVALIDATE);
     headers.insert(BUILD, HeaderValue::from_static(app.page.build));
-    Ok(response)
+    response
 }
 
 pub(super) async fn desk(
@@ -62,13 +72,15 @@ pub(super) async fn health(State(app): State<Arc<App>>) -> (StatusCode, &'static
     }
 }
 
-fn already_has(headers: &HeaderMap, current: &EntityTag) -> bool {
-    encoding::list(headers, IF_NONE_MATCH).any(|offered| {
-        offered == "*"
-            || offered
-                .parse()
-                .is_ok_and(|tag: EntityTag| without_proxy_suffix(tag.tag()) == current.tag())
-    })
+fn already_has(headers: &HeaderMap, snapshot: &Snapshot) -> bool {
+    let current = &snapshot.tag;
+    headers.get(IF_NONE_MATCH) == Some(&snapshot.etag)
+        || encoding::list(headers, IF_NONE_MATCH).any(|offered| {
+            offered == "*"
+                || offered
+                    .parse()
+                    .is_ok_and(|tag: EntityTag| without_proxy_suffix(tag.tag()) == current.tag())
+        })
 }
 
 /// Compressing proxies add the coding to a tag, and some let it come back to us.

@@ -12,9 +12,11 @@ use axum::handler::Handler;
 use axum::http::{Method, StatusCode};
 use axum::routing::{MethodFilter, MethodRouter, on};
 
+pub(crate) use self::board::unchanged;
 use crate::App;
 use crate::reply::Refusal;
 
+pub(crate) const BOARD: &str = "/api/board";
 const FORM_LIMIT: usize = 4096;
 
 pub struct Route {
@@ -42,7 +44,7 @@ pub fn table() -> &'static [Route] {
     static TABLE: LazyLock<Vec<Route>> = LazyLock::new(|| {
         let form_limit = DefaultBodyLimit::max(FORM_LIMIT);
         vec![
-            Route::new(Method::GET, "/api/board", Need::Read, board::poll),
+            Route::new(Method::GET, BOARD, Need::Read, board::poll),
             Route::new(Method::GET, "/api/desks/{id}", Need::ReadDesk, board::desk),
             Route::new(Method::GET, "/assets/{name}", Need::Read, page::asset),
             Route::new(Method::POST, "/logout", Need::Person, sign_in::sign_out),
@@ -85,6 +87,9 @@ impl Route {
     }
 
     fn matches(&self, path: &str) -> bool {
+        if !self.path.contains('{') {
+            return self.path == path;
+        }
         let mut segments = path.split('/');
         let fits = |wanted: &str| {
             segments.next().is_some_and(|found| {

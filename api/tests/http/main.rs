@@ -93,7 +93,7 @@ impl Site {
             });
         let request = request.body(Body::from(body.to_owned())).unwrap();
         let (head, body) =
-            self.server.clone().answer(Ipv4Addr::LOCALHOST.into(), request).await.into_parts();
+            self.server.answer(Ipv4Addr::LOCALHOST.into(), request).await.into_parts();
         Answer {
             status: head.status.as_u16(),
             headers: head.headers,

@@ -53,7 +53,16 @@ impl Check {
         let now = self.when.now();
         let file = self.path.as_deref().filter(|path| !path.is_dir());
         let findings = match file {
-            Some(file) => Findings::new(&office::inspect(file, now)?, now),
+            Some(file) => {
+                let records = office::inspect(file, now)?;
+                let name = file.file_name().unwrap_or_default().to_string_lossy();
+                let is_skipped =
+                    !records.desks.is_empty() && records.config.desk_id(&name).is_none();
+                Findings {
+                    skipped: Vec::from_iter(is_skipped.then(|| name.into_owned())),
+                    ..Findings::new(&records, now)
+                }
+            }
             None => {
                 let path = self.path.as_ref().unwrap_or(&folders.dir);
                 let reader = Reader::open_despite_config(path, now);

@@ -7,7 +7,7 @@ use lamplight_shared::reading::names::{check_id, desk_id};
 use lamplight_shared::reading::status::is_foreign;
 use lamplight_shared::records::Records;
 use lamplight_shared::wording::count;
-use lamplight_shared::{judge, limits, schema};
+use lamplight_shared::{Room, judge, limits, schema};
 use lamplight_store::clock;
 use lamplight_store::folder::{Folder, plainly};
 use lamplight_store::office::{self, Reader};
@@ -105,6 +105,18 @@ fn config_text(records: &Records, foreign: &[String]) -> String {
     let ignore = Value::from(foreign.iter().map(|name| Glob::literal(name)).collect::<Vec<_>>());
     let mut text = CONFIG.replace("ignore = []", &format!("ignore = {ignore}"));
     for room in judge::board(records, clock::now()).board.rooms {
+        if room.slug == Room::DEFAULT {
+            // Expected but not seated, so that they can still name a room of their own.
+            let expected = room.desks.into_iter().map(|id| (id, toml::Table::new().into()));
+            text += &format!(
+                "\n{}",
+                toml::Table::from_iter([(
+                    "desks".to_owned(),
+                    toml::Table::from_iter(expected).into()
+                )])
+            );
+            continue;
+        }
         let settings = toml::Table::from_iter([
             ("name".to_owned(), room.name.into()),
             ("desks".to_owned(), room.desks.into()),

@@ -25,16 +25,16 @@ pub struct Report {
     #[arg(long, ignore_case = true, value_parser = state())]
     state: Option<State>,
     /// What it is on, in one line
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = options::words)]
     doing: Option<String>,
     /// Why it is blocked; without --state, this also makes it blocked
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = options::words)]
     block: Option<String>,
     /// What it will do next
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = options::words)]
     next: Option<String>,
     /// Something it has really finished, for its week; may be repeated
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = options::words)]
     did: Vec<String>,
     /// What to call it
     #[arg(long, value_name = "TEXT")]

@@ -88,7 +88,7 @@ fn status_lays_the_board_out_plainly() {
     place.write("夜.json", status_file("working", "2026-05-29T12:00:00Z", "Watching"));
     let expected = "\
 1 thing needs you
-  silent  for 2d  夜  夜 has gone silent, last said working.
+  silent  for 3d  夜  夜 has gone silent, last said working.
 
 Night shift
   ant  working  1h ago  fresh  Digging
@@ -175,6 +175,7 @@ fn misuse_exits_2() {
         &["report", "../a"][..],
         &["report", "a", "--state", "busy"],
         &["report", "a", "--every", "5"],
+        &["report", "a", "--doing", "--block=stuck"],
         &["token", "new"],
         &["token", "new", "--read", "--runs"],
         &["status", "--server", "example.org"],
@@ -197,5 +198,15 @@ fn completions_load_in_a_real_shell() {
     assert_eq!(
         Ran::of(place.program("bash").args(["-c", script, env!("CARGO_BIN_EXE_lamplight")])).out,
         "report\n"
+    );
+}
+
+#[test]
+fn an_empty_variable_counts_as_unset() {
+    let place = Place::new();
+    assert_eq!(
+        Ran::of(place.command(&["status"]).env("LAMPLIGHT_DIR", "").env("LAMPLIGHT_SERVER", ""))
+            .code,
+        0
     );
 }

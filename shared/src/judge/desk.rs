@@ -30,6 +30,7 @@ pub(super) struct Judged<'a> {
     /// When it became, or will become, stale or unknown.
     lapses: Stamp,
     parked: bool,
+    has_entry_ahead: bool,
     /// The entries within seven days, newest first.
     pub week: &'a [Finished],
 }
@@ -72,6 +73,9 @@ impl<'a> Judged<'a> {
             tier,
             lapses,
             parked,
+            has_entry_ahead: status
+                .and_then(|status| status.week.first())
+                .is_some_and(|entry| is_ahead(entry, clock)),
             week: status.map_or(&[], |status| within_seven_days(&status.week, clock)),
         }
     }
@@ -97,8 +101,11 @@ impl<'a> Judged<'a> {
     }
 
     /// At most one item, so that the count is a count of desks.
-    pub fn attention(&self) -> Option<Attention> {
-        let name = || cut(self.name(), 80);
+    pub fn attention(&self, has_namesake: impl Fn(&str) -> bool) -> Option<Attention> {
+        let name = || match cut(self.name(), 80) {
+            name if has_namesake(self.name()) => format!("{name} ({})", self.id),
+            name => name,
+        };
         let state = self.status.and_then(|status| status.state);
         let reason = || match self.status.and_then(|status| status.block.as_ref()) {
             Some(block) => format!(": {}", cut(block, BOARD_TEXT_LIMIT)),
@@ -130,7 +137,7 @@ impl<'a> Judged<'a> {
         Some(Attention { kind, subject: self.id.to_owned(), since, text })
     }
 
-    fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.status.and_then(|status| status.name.as_deref()).unwrap_or(self.id)
     }
 
@@ -161,13 +168,21 @@ impl<'a> Judged<'a> {
         let disbelieved =
             self.status.and_then(|status| status.updated).filter(|_| self.updated.is_none());
         let ahead = disbelieved.map(|stamp| {
-            format!("`updated` is {stamp}, ahead of the time at which it was written; take the stamp from the clock, and check that clock.")
+            format!("`updated` is {stamp}, ahead of the clock, or of when its file was last modified; take the stamp from the clock, and check that clock.")
+        });
+        let newest = self.status.and_then(|status| status.week.first());
+        let early = newest.filter(|_| self.has_entry_ahead).map(|entry| {
+            format!("`week` has an entry dated {}, which is ahead, so it is not shown; take dates from the clock.", entry.at)
         });
         let in_the_file = self.status.into_iter().flat_map(|status| &status.problems);
         let in_documents =
             self.documents.into_iter().flatten().filter_map(|document| document.problem.as_ref());
         let failure = self.failure.map(|failure| failure.cause.clone());
-        failure.into_iter().chain(ahead).chain(in_the_file.chain(in_documents).cloned())
+        failure
+            .into_iter()
+            .chain(ahead)
+            .chain(early)
+            .chain(in_the_file.chain(in_documents).cloned())
     }
 }
 
@@ -177,10 +192,12 @@ fn believed_stamp(record: &DeskRecord, clock: &mut Clock) -> Option<Stamp> {
         .then_some(stamp)
 }
 
-/// Entries dated ahead are not finished yet, so they wait for their day.
+fn is_ahead(entry: &Finished, clock: &mut Clock) -> bool {
+    !clock.has_reached(entry.at + -CLOCK_SKEW)
+}
+
 fn within_seven_days<'a>(newest_first: &'a [Finished], clock: &mut Clock) -> &'a [Finished] {
-    let ahead =
-        newest_first.iter().take_while(|entry| !clock.has_reached(entry.at + -CLOCK_SKEW)).count();
+    let ahead = newest_first.iter().take_while(|entry| is_ahead(entry, clock)).count();
     let begun = &newest_first[ahead..];
     &begun[..begun.iter().take_while(|entry| !clock.is_past(entry.at + WEEK)).count()]
 }

@@ -5,6 +5,7 @@ mod seating;
 mod tiers;
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use self::desk::Judged;
 use crate::delta::Keyed;
@@ -21,17 +22,25 @@ pub struct Judgement {
 pub fn board(records: &Records, now: Stamp) -> Judgement {
     let mut clock = Clock { now, next_change: None };
     let mut board = Board::default();
+    let mut everyone = Vec::new();
     for seats in seating::rooms(records) {
-        let judged: Vec<_> =
-            seats.ids.iter().map(|id| Judged::new(records, id, &mut clock)).collect();
-        let top = top_of_room(&judged);
-        for (index, desk) in judged.iter().enumerate() {
-            board.attention.extend(desk.attention());
-            board.desks.push(desk.entry(Some(index) == top));
-        }
+        let first = everyone.len();
+        everyone.extend(seats.ids.iter().map(|id| Judged::new(records, id, &mut clock)));
+        let top = top_of_room(&everyone[first..]);
+        board.desks.extend(
+            everyone[first..]
+                .iter()
+                .enumerate()
+                .map(|(index, desk)| desk.entry(Some(index) == top)),
+        );
         let desks = seats.ids.into_iter().map(str::to_owned).collect();
         board.rooms.push(Room { slug: seats.slug, name: cut(seats.name, BOARD_TEXT_LIMIT), desks });
     }
+    let mut bearers = HashMap::with_capacity(everyone.len());
+    everyone.iter().for_each(|desk| *bearers.entry(desk.name()).or_insert(0) += 1);
+    board
+        .attention
+        .extend(everyone.iter().filter_map(|desk| desk.attention(|name| bearers[name] > 1)));
     board.attention.extend(records.faults.iter().map(|(subject, fault)| Attention {
         kind: AttentionKind::Fault,
         subject: subject.clone(),

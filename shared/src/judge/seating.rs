@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use unicode_normalization::UnicodeNormalization;
+
+use crate::Room;
 use crate::records::Records;
 
-/// No name has this slug, since slugs hold no underscore.
-const DEFAULT_SLUG: &str = "_";
 const DEFAULT_NAME: &str = "Main floor";
 
 pub(super) struct Seats<'a> {
@@ -22,7 +23,7 @@ pub(super) fn rooms(records: &Records) -> impl Iterator<Item = Seats<'_>> {
     let mut roster = HashMap::new();
     let mut slug_by_alias = HashMap::new();
     for (slug, room) in &config.rooms {
-        let name = room.name.as_deref().unwrap_or(slug);
+        let name = room.name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or(slug);
         rooms.insert(slug.clone(), (name, Vec::new()));
         roster.extend(room.desks.iter().map(|id| (id.as_ref().as_str(), slug)));
         slug_by_alias.entry(slugify(name)).or_insert(slug);
@@ -41,7 +42,7 @@ pub(super) fn rooms(records: &Records) -> impl Iterator<Item = Seats<'_>> {
             None => {
                 let name = named().unwrap_or(DEFAULT_NAME);
                 let slug = slugify(name);
-                let name = if slug == DEFAULT_SLUG { DEFAULT_NAME } else { name };
+                let name = if slug == Room::DEFAULT { DEFAULT_NAME } else { name };
                 (slug_by_alias.get(&slug).map_or(slug, |slug| (*slug).clone()), name)
             }
         };
@@ -57,11 +58,13 @@ pub(super) fn rooms(records: &Records) -> impl Iterator<Item = Seats<'_>> {
     occupied.map(|(slug, (name, ids))| Seats { slug, name, ids })
 }
 
-/// Names that differ only in case, or in what separates their words, have one slug.
+/// Names that differ only in case, in Unicode form or in what separates their words have one slug.
 fn slugify(name: &str) -> String {
     const LONGEST: usize = 80;
+    let name: String = if name.is_ascii() { name.to_owned() } else { name.nfkc().collect() };
     let mut slug = String::new();
-    let words = name.split(|character: char| character.is_whitespace() || "-_".contains(character));
+    let words =
+        name.split(|character: char| character.is_whitespace() || "-_.".contains(character));
     for word in words.filter(|word| !word.is_empty()) {
         if !slug.is_empty() {
             slug.push('-');
@@ -70,7 +73,7 @@ fn slugify(name: &str) -> String {
     }
     slug.truncate(slug.floor_char_boundary(LONGEST));
     if slug.is_empty() || name.eq_ignore_ascii_case(DEFAULT_NAME) {
-        DEFAULT_SLUG.to_owned()
+        Room::DEFAULT.to_owned()
     } else {
         slug
     }

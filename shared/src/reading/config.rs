@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, de};
 use toml::Spanned;
 
 use super::names::{check_id, desk_id};
-use super::{curly_quotes, decode, line_at, quoted, saving_fault};
+use super::{decode, line_at, pasting_remedy, quoted, saving_fault, unfenced};
 use crate::cadence::{Cadence, Period};
 use crate::time::HOUR;
 use crate::zone::{Schedule, Zone};
@@ -86,7 +86,7 @@ impl Config {
         if let Some(problem) = decoded.problem() {
             return Err(problem);
         }
-        let text = &*decoded.text;
+        let text = unfenced(&decoded.text);
         let config: Self = toml::from_str(text).map_err(|error| explain(text, &error))?;
         config.check(text)?;
         Ok(config)
@@ -96,8 +96,9 @@ impl Config {
     /// more, and must not slow down as the roster grows.
     pub fn read_head(bytes: &[u8]) -> Result<Self, String> {
         let text = decode(bytes).text;
-        let head =
-            text.split_inclusive('\n').take_while(|line| !line.trim_start().starts_with('['));
+        let head = unfenced(&text)
+            .split_inclusive('\n')
+            .take_while(|line| !line.trim_start().starts_with('['));
         Self::read(head.collect::<String>().as_bytes())
     }
 
@@ -145,7 +146,7 @@ fn explain(text: &str, error: &toml::de::Error) -> String {
         let line = line_at(text, error.span().map_or(0, |span| span.start));
         let cause = error.message().trim().replace('\n', ", ");
         let has_remedy = cause.contains("; ");
-        let remedy = curly_quotes(text, line).or((!has_remedy).then_some("correct or remove it"));
+        let remedy = pasting_remedy(text, line).or((!has_remedy).then_some("correct or remove it"));
         format!(
             "Line {line}: {cause}{}.",
             remedy.map(|remedy| format!("; {remedy}")).unwrap_or_default()

@@ -5,18 +5,12 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
-use super::{curly_quotes, line_at, saving_fault};
+use super::{line_at, pasting_remedy, saving_fault};
 use crate::limits::JSON_NESTING;
 
 pub(crate) fn options() -> ParseOptions {
     // Extended escapes would silently drop the backslashes of a Windows path.
     ParseOptions { allow_extended_string_escapes: false, ..ParseOptions::default() }
-}
-
-/// The JSON inside a Markdown code fence, as models like to write it. Line numbers are kept.
-pub(crate) fn unfenced(text: &str) -> &str {
-    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    fenced.map_or(text, |inside| inside.trim_start_matches(char::is_alphabetic))
 }
 
 /// Parses a text that must hold exactly one object.
@@ -96,8 +90,14 @@ fn explain(text: &str, error: &ParseError) -> String {
                 "The file ends early at line {last}; write a temporary file and rename it, so that it is never seen half-written."
             );
         }
-        ParseErrorKind::String(_) if cause.contains("escape") => "write each backslash twice",
-        _ => curly_quotes(text, line).unwrap_or(
+        ParseErrorKind::String(_) if cause.contains("unicode") || cause.contains("surrogate") => {
+            "mend the \\u escape, which may be half of a character"
+        }
+        ParseErrorKind::String(_) if !cause.contains("escape") => {
+            "close the quotes, and write a line break as \\n"
+        }
+        ParseErrorKind::String(_) => "write each backslash twice",
+        _ => pasting_remedy(text, line).unwrap_or(
             "check the quotes and commas there, or let `lamplight report` write the file",
         ),
     };

@@ -44,10 +44,20 @@ fn saving_fault(text: &str) -> Option<String> {
     })
 }
 
-/// The remedy for a syntax error on `line`, if a word processor has been at its quotes.
-fn curly_quotes(text: &str, line: usize) -> Option<&'static str> {
-    let has_them = text.lines().nth(line.saturating_sub(1))?.contains(['“', '”', '‘', '’']);
-    has_them.then_some("replace its curly quotes with straight ones")
+/// The remedy for a syntax error on `line`, if it was pasted from a word processor or a web page.
+fn pasting_remedy(text: &str, line: usize) -> Option<&'static str> {
+    let line = text.lines().nth(line.saturating_sub(1))?;
+    if line.contains(['“', '”', '‘', '’']) {
+        return Some("replace its curly quotes with straight ones");
+    }
+    let has_odd_space = line.contains(['\u{a0}', '\u{200b}', '\u{202f}', '\u{3000}', '\u{feff}']);
+    has_odd_space.then_some("retype it, since it has a no-break or invisible space")
+}
+
+/// The text inside a Markdown code fence, as models like to write it. Line numbers are kept.
+pub(crate) fn unfenced(text: &str) -> &str {
+    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    fenced.map_or(text, |inside| inside.trim_start_matches(char::is_alphabetic))
 }
 
 fn line_at(text: &str, offset: usize) -> usize {

@@ -7,7 +7,7 @@ use jsonc_parser::ast::{Object, Value};
 
 use super::json::{self, as_written, is_key};
 use super::stamp::{self, Setting};
-use super::{decode, quoted};
+use super::{decode, quoted, unfenced};
 use crate::board::{ExtraField, Finished};
 use crate::cadence::Period;
 use crate::{Stamp, State};
@@ -65,7 +65,7 @@ const STATE_WORDS: &str = "write idle, working, blocked or parked";
 /// A fault in one field is a problem and costs that field alone.
 pub fn read(bytes: &[u8], setting: Setting<'_>) -> Result<Status, String> {
     let decoded = decode(bytes);
-    let source = json::unfenced(&decoded.text);
+    let source = unfenced(&decoded.text);
     let object = json::parse_object(source)?;
     let mut fields = Fields { source, setting, values: [None; FIELDS.len()], problems: Vec::new() };
     fields.problems.extend(decoded.problem());
@@ -90,7 +90,7 @@ pub fn read(bytes: &[u8], setting: Setting<'_>) -> Result<Status, String> {
 /// Whether this is JSON of some other kind, such as a `package.json`.
 pub fn is_foreign(bytes: &[u8]) -> bool {
     let text = decode(bytes).text;
-    match jsonc_parser::parse_to_ast(json::unfenced(&text), &Default::default(), &json::options()) {
+    match jsonc_parser::parse_to_ast(unfenced(&text), &Default::default(), &json::options()) {
         Ok(parsed) => match parsed.value {
             Some(Value::Object(object)) => {
                 ["state", "updated"].iter().all(|name| field(&object, name).is_none())
@@ -218,7 +218,7 @@ impl<'a> Fields<'a> {
     fn every(&mut self) -> Option<Period> {
         let result =
             self.written("every")?.parse().map_err(|cause| format!("is not used: {cause}"));
-        self.checked("every", result)
+        self.checked("every", result).filter(|every: &Period| every.seconds() > 0)
     }
 
     fn on_demand(&mut self) -> bool {

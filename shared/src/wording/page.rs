@@ -9,7 +9,7 @@ pub const PASSWORD_COMMAND: &str = "lamplight password";
 
 /// The rooms as a reader meets them: by slug, with the default room last.
 pub fn rooms_in_order(board: &Board) -> impl Iterator<Item = &Room> {
-    let is_default = |room: &&Room| room.slug == "_";
+    let is_default = |room: &&Room| room.slug == Room::DEFAULT;
     let named = board.rooms.iter().filter(move |room| !is_default(room));
     named.chain(board.rooms.iter().filter(is_default))
 }

@@ -117,3 +117,19 @@ fn long_text_is_cut_on_the_board_and_whole_in_the_detail() {
     assert_eq!((&desk.doing, &desk.next), (&("é".repeat(299) + "…"), &"é".repeat(300)));
     assert_eq!(judge::detail(&office.0, &desk, noon()).desk.doing, "é".repeat(301));
 }
+
+#[test]
+fn namesakes_are_told_apart() {
+    let office = Office::default()
+        .with("a", json!({ "name": "Ada", "state": "blocked" }))
+        .with("b", json!({ "name": "Ada" }));
+    assert_eq!(items(&office, noon())[0].2, "Ada (a) is blocked, with no reason given.");
+}
+
+#[test]
+fn work_dated_ahead_is_a_problem_until_its_day() {
+    let office =
+        Office::default().with("a", json!({ "week": [{ "at": noon() + HOUR, "did": "x" }] }));
+    assert_mentions(&office.desk("a", noon()).problems[0], &["`week`", "ahead"]);
+    assert!(office.desk("a", noon() + HOUR).problems.is_empty());
+}

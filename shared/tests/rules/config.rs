@@ -45,6 +45,7 @@ fn a_fault_names_its_line_and_cause() {
         ("\"90m\"", "90", &["Line 4:", "such as \"15m\""]),
         ("90m", "soon", &["Line 4:", "a number and a unit"]),
         ("\"Café\"", "“Café”", &["Line 6:", "curly quotes"]),
+        ("name =", "name\u{a0}=", &["Line 6:", "no-break"]),
         ("name =", "<<<<<<< HEAD\nname =", &["git conflict at line 6"]),
         ("urn", "urn.json", &["Line 7:", "without .json"]),
         (
@@ -54,6 +55,7 @@ fn a_fault_names_its_line_and_cause() {
         ),
         ("0 2 * * *", "0 2 * *", &["Line 9:", "five fields"]),
         ("0 2 * * *", "0 2 31 2 *", &["Line 9:", "not a usable schedule"]),
+        ("0 2 * * *", "0 2 * * * *", &["Line 9:", "five fields"]),
         ("grace", "grase", &["Line 10:", "grase", "`grace`"]),
     ] {
         assert_mentions(&Config::read(CLEAN.replace(good, bad).as_bytes()).unwrap_err(), parts);

@@ -184,6 +184,8 @@ fn an_unreadable_file_gets_its_cause() {
         (CLEAN.replace("Naïve", r"C:\Users"), "backslash"),
         (CLEAN.replace("\"idle\"", "“idle”"), "curly quotes"),
         (CLEAN.replace("Naïve", "a \"quoted\""), "Line 4 is not valid JSON"),
+        (CLEAN.replace("Naïve", r"\ud83d"), "half of a character"),
+        (CLEAN.replace("Naïve", "two\nlines"), "line break"),
         ("\0".repeat(40), "NUL bytes"),
         (nested(65), "limit of 64"),
         (nested(100_000), "limit of 64"),

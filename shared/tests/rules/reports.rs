@@ -9,7 +9,10 @@ use crate::support::{assert_mentions, file, noon, read, seeded};
 
 fn try_apply(report: Value, current: &str) -> Result<Rewritten, String> {
     let report: Report = serde_json::from_value(report).unwrap();
-    report.apply(Some(current.as_bytes()), Setting { zone: None, written: noon() })
+    report.apply(
+        Some(current.as_bytes()).filter(|bytes| !bytes.is_empty()),
+        Setting { zone: None, written: noon() },
+    )
 }
 
 fn apply(report: Value, current: &str) -> String {
@@ -81,6 +84,8 @@ fn replacing_an_unreadable_file_says_what_is_lost() {
     let rewritten = try_apply(json!({ "state": "idle" }), "{\"secret sauce\": ").unwrap();
     assert_mentions(&rewritten.loss.unwrap(), &["ends early"]);
     assert_eq!(read(rewritten.text).unwrap().state, Some(State::Idle));
+    let heartbeat = try_apply(json!({}), "{\"state\": \"blocked").unwrap();
+    assert_eq!(read(heartbeat.text).unwrap().state, None, "no state is made up");
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn the_roster_seats_first_then_the_file_then_the_default_room() {
         Office::with_config("[rooms.money]\nname = 'Billing'\ndesks = ['a']\n[rooms.empty]")
             .with("a", json!({ "room": "Elsewhere" }))
             .with("b", json!({ "room": "BILLING" }))
-            .with("c", json!({ "room": "Money" }))
+            .with("c", json!({ "room": "Ｍｏｎｅｙ." }))
             .with("d", json!({ "room": "night_shift" }))
             .with("e", json!({ "room": "Night Shift" }))
             .with("f", json!({}))

@@ -49,6 +49,10 @@ impl Version {
         Stamp::from_unix(self.modified.0)
     }
 
+    pub fn is_empty(self) -> bool {
+        self.length == 0
+    }
+
     /// `self`, unless a second write within the file system's clock tick could go unnoticed.
     pub fn settled(self) -> Option<Self> {
         ((crate::clock::now().unix() - self.changed.0).abs() > 2).then_some(self)
@@ -92,7 +96,11 @@ impl Folder {
 
     /// Opens a folder whose files only their owner may read.
     pub fn open_private(path: &Path) -> io::Result<Self> {
-        Ok(Self { file_mode: 0o600, ..Self::open(path)? })
+        let folder = Self { file_mode: 0o600, ..Self::open(path)? };
+        if folder.dir.dir_metadata()?.mode() & 0o002 != 0 {
+            return Err(io::Error::other("every user may write to it"));
+        }
+        Ok(folder)
     }
 
     /// A file's path as the user would write it.
@@ -139,6 +147,10 @@ impl Folder {
 
     pub fn version(&self, path: &str) -> Option<Version> {
         self.dir.metadata(path).ok().as_ref().map(Version::of)
+    }
+
+    pub fn device(&self) -> io::Result<u64> {
+        Ok(self.dir.dir_metadata()?.dev())
     }
 
     /// Whether anything has this name, a broken link included.

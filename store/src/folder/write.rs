@@ -30,6 +30,9 @@ impl Folder {
         limit: Size,
         change: impl FnOnce(Result<Option<Vec<u8>>, Unreadable>) -> anyhow::Result<(Option<String>, T)>,
     ) -> anyhow::Result<T> {
+        // Replacing a link would cut the desk off from the file that its bot writes.
+        let target = self.is_link(path).then(|| self.dir.canonicalize(path).ok()).flatten();
+        let path = target.as_deref().and_then(Path::to_str).unwrap_or(path);
         let _lock = self.lock(path)?;
         let current = self.read(path, limit).map(|content| content.map(|content| content.bytes));
         let (text, outcome) = change(current)?;

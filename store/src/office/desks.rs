@@ -8,7 +8,7 @@ use lamplight_shared::reading::config::Config;
 use lamplight_shared::reading::names::desk_id;
 use lamplight_shared::reading::stamp::Setting;
 use lamplight_shared::reading::status::{self, Status};
-use lamplight_shared::records::Records;
+use lamplight_shared::records::{DeskRecord, Records};
 use lamplight_shared::{Stamp, limits};
 
 use super::reader::{Changes, set_fault};
@@ -16,9 +16,16 @@ use crate::folder::{Folder, Version};
 
 const TOO_MANY: &str = "desks";
 
-/// Each status file's name, and its version when it was last read.
+/// How long a removed desk is remembered, in case its writer removes and then recreates it.
+const REMEMBERED_SECONDS: i64 = 600;
+
 #[derive(Default)]
-pub(super) struct DeskFiles(BTreeMap<String, Option<Version>>);
+pub(super) struct DeskFiles {
+    /// Each status file's name, and its version when it was last read.
+    known: BTreeMap<String, Option<Version>>,
+    /// By id, with when it went.
+    removed: BTreeMap<String, (DeskRecord, Stamp)>,
+}
 
 struct Reading {
     status: Result<Status, String>,
@@ -27,7 +34,7 @@ struct Reading {
 
 impl DeskFiles {
     pub fn forget_versions(&mut self) {
-        self.0.values_mut().for_each(|version| *version = None);
+        self.known.values_mut().for_each(|version| *version = None);
     }
 
     pub fn refresh(
@@ -41,17 +48,19 @@ impl DeskFiles {
         let mut touched: BTreeSet<String> =
             changes.paths.iter().filter(|name| is_desk(name)).cloned().collect();
         let mut left_out = 0;
-        let rescan = changes.rescan || self.0.len() + touched.len() > limits::DESKS;
+        let rescan = changes.rescan || self.known.len() + touched.len() > limits::DESKS;
         if rescan {
             let listed: BTreeSet<_> = folder.list(".")?.into_iter().filter(is_desk).collect();
             touched.extend(
-                self.0.extract_if(.., |name, _| !listed.contains(name)).map(|(name, _)| name),
+                self.known.extract_if(.., |name, _| !listed.contains(name)).map(|(name, _)| name),
             );
             for name in listed {
-                match self.0.get(&name) {
+                match self.known.get(&name) {
                     Some(version @ Some(_)) if *version == folder.version(&name) => continue,
                     Some(_) => {}
-                    None if self.0.len() < limits::DESKS => drop(self.0.insert(name.clone(), None)),
+                    None if self.known.len() < limits::DESKS => {
+                        _ = self.known.insert(name.clone(), None);
+                    }
                     None => {
                         left_out += 1;
                         continue;
@@ -62,9 +71,9 @@ impl DeskFiles {
         } else {
             for name in &touched {
                 if folder.has(name) {
-                    self.0.insert(name.clone(), None);
+                    self.known.insert(name.clone(), None);
                 } else {
-                    self.0.remove(name);
+                    self.known.remove(name);
                 }
             }
         }
@@ -85,18 +94,22 @@ impl DeskFiles {
         records: &mut Arc<Records>,
         now: Stamp,
     ) {
+        self.removed.retain(|_, (_, when)| now - *when < REMEMBERED_SECONDS);
         let ids: Vec<_> = touched.iter().filter_map(|name| desk_id(name)).collect();
         let readings = in_parallel(&ids, |id| self.read(folder, id, &records.config, now));
         for (id, reading) in ids.into_iter().zip(readings) {
             let Some((name, Reading { status, version })) = reading else {
                 if records.desks.contains_key(id) {
-                    Arc::make_mut(records).desks.remove(id);
+                    let record = Arc::make_mut(records).desks.remove_entry(id);
+                    self.removed.extend(record.map(|(id, record)| (id, (record, now))));
                 }
                 continue;
             };
-            self.0.insert(name, version.and_then(Version::settled));
+            self.known.insert(name, version.and_then(Version::settled));
             if records.desks.get(id).is_none_or(|record| !record.already_holds(&status)) {
-                let record = Arc::make_mut(records).desks.entry(id.to_owned()).or_default();
+                let earlier = || self.removed.remove(id).unwrap_or_default().0;
+                let record =
+                    Arc::make_mut(records).desks.entry(id.to_owned()).or_insert_with(earlier);
                 record.update(status, version.map_or(now, Version::written), now);
             }
         }
@@ -110,7 +123,8 @@ impl DeskFiles {
         config: &Config,
         now: Stamp,
     ) -> Option<(String, Reading)> {
-        let spellings = self.0.range(format!("{id}.J")..format!("{id}.k")).map(|(name, _)| name);
+        let spellings =
+            self.known.range(format!("{id}.J")..format!("{id}.k")).map(|(name, _)| name);
         let mut names = spellings.filter(|name| desk_id(name) == Some(id));
         let name = names.next()?;
         let failed = |cause: String| Reading { status: Err(cause), version: None };

@@ -15,6 +15,15 @@ use super::documents::Documents;
 use super::folder_fault;
 use crate::folder::{Folder, Version};
 
+/// What editors and file managers make of the config's name.
+const MISNAMED: [&str; 5] = [
+    "Lamplight.toml",
+    "LAMPLIGHT.TOML",
+    "lamplight.TOML",
+    "lamplight.toml.txt",
+    "Lamplight.toml.txt",
+];
+
 /// What may have changed since the last look.
 #[derive(Debug, Default)]
 pub struct Changes {
@@ -39,6 +48,8 @@ pub struct Reader {
     path: PathBuf,
     records: Arc<Records>,
     config_version: Option<Version>,
+    /// The file system that the folder was last on.
+    device: Option<u64>,
     desks: DeskFiles,
     documents: Documents,
 }
@@ -60,6 +71,7 @@ impl Reader {
             path: path.to_owned(),
             records: Arc::default(),
             config_version: None,
+            device: None,
             desks: DeskFiles::default(),
             documents: Documents::default(),
         };
@@ -85,6 +97,13 @@ impl Reader {
     }
 
     fn read(&mut self, folder: &Folder, mut changes: Changes, now: Stamp) -> io::Result<()> {
+        let device = folder.device()?;
+        if self.device.is_some_and(|earlier| earlier != device) && folder.list(".")?.is_empty() {
+            return Err(io::Error::other(
+                "it is empty, and its file system is no longer mounted there",
+            ));
+        }
+        self.device = Some(device);
         let is_touched = changes.paths.contains(config::FILE_NAME);
         if is_touched || changes.rescan {
             changes.rescan |= self.refresh_config(folder, is_touched, now);
@@ -102,7 +121,14 @@ impl Reader {
         {
             return false;
         }
-        let (config, version) = read_config(folder, config::FILE_NAME);
+        let (mut config, version) = read_config(folder, config::FILE_NAME);
+        // Losing the roster would turn its silent desks into no desks at all.
+        if version.is_some_and(Version::is_empty) && self.records.config != Config::default() {
+            let name = folder.shown(config::FILE_NAME);
+            config = Err(format!(
+                "{name} has become empty; put its settings back, or remove the file to do without."
+            ));
+        }
         self.config_version = version.and_then(Version::settled);
         let cause = config.as_ref().err().cloned();
         set_fault(&mut self.records, config::FILE_NAME, cause, now);
@@ -138,7 +164,10 @@ pub(super) fn read_config(
 ) -> (Result<Config, String>, Option<Version>) {
     let (config, version) = match folder.read(name, limits::CONFIG) {
         Ok(Some(content)) => (Config::read(&content.bytes), Some(content.version)),
-        Ok(None) => (Ok(Config::default()), None),
+        Ok(None) => match MISNAMED.iter().find(|name| folder.has(name)) {
+            Some(wrong) => (Err(format!("It is saved as {wrong}; rename it.")), None),
+            None => (Ok(Config::default()), None),
+        },
         Err(cause) => (Err(cause.to_string()), None),
     };
     (config.map_err(|cause| format!("{} cannot be used. {cause}", folder.shown(name))), version)

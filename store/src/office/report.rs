@@ -35,7 +35,7 @@ pub fn report(office: &Path, id: &str, report: &Report) -> anyhow::Result<Filed>
     );
     folder.update(&name, limits::STATUS_FILE, |current| {
         let (current, too_large) = match current {
-            Err(cause @ Unreadable::TooLarge(_)) => (None, Some(cause.to_string())),
+            Err(cause @ Unreadable::TooLarge(_)) => (Some(Vec::new()), Some(cause.to_string())),
             other => (other.with_context(|| folder.shown(&name))?, None),
         };
         // Stamped under the lock, so that stamps never run backwards.

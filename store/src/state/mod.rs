@@ -5,7 +5,7 @@ pub mod password;
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use etcetera::BaseStrategy;
@@ -148,9 +148,14 @@ pub fn fingerprint(bytes: &[u8]) -> String {
 fn resolved(path: &Path) -> anyhow::Result<PathBuf> {
     let path =
         std::path::absolute(path).with_context(|| format!("{path:?} is not a usable path"))?;
-    let real = path.ancestors().find_map(|start| {
-        let rest = path.strip_prefix(start).ok()?;
-        Some(start.canonicalize().ok()?.components().chain(rest.components()).collect())
-    });
-    Ok(real.unwrap_or(path))
+    let mut real = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(component);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    Ok(real)
 }

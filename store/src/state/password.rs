@@ -40,7 +40,14 @@ pub fn ensure(state: &StateFolder, chosen: Option<&str>) -> anyhow::Result<Optio
     match (chosen, state.load::<Access>()?.password) {
         (None, Some(_)) => Ok(None),
         (Some(chosen), Some(hash)) if matches(chosen, &hash) => Ok(None),
-        (Some(chosen), _) => set(state, chosen).map(|()| None),
+        (Some(chosen), stored) => {
+            if stored.is_some() {
+                tracing::warn!(
+                    "LAMPLIGHT_PASSWORD replaces the stored password, and everyone is signed out"
+                );
+            }
+            set(state, chosen).map(|()| None)
+        }
         (None, None) => {
             let generated = generate();
             set(state, &generated).map(|()| Some(generated))

@@ -122,6 +122,13 @@ fn a_broken_config_stops_a_start_but_a_running_reader_keeps_the_last_good_one() 
     assert_eq!(board(&reader).attention[0].text, refusal);
     scratch.write("lamplight.toml", "");
     rescan(&mut reader);
+    assert!(ids(&reader) == ["a"] && board(&reader).attention[0].text.contains("has become empty"));
+    fs::rename(scratch.office.join("lamplight.toml"), scratch.office.join("lamplight.toml.txt"))
+        .unwrap();
+    rescan(&mut reader);
+    assert!(board(&reader).attention[0].text.contains("saved as lamplight.toml.txt"));
+    scratch.write("lamplight.toml", "# Nothing to set.");
+    rescan(&mut reader);
     assert_eq!(board(&reader).attention, []);
 }
 
@@ -182,4 +189,17 @@ fn the_detail_has_the_bio_and_the_newest_report() {
     touched(&mut reader, "bios/a.md");
     assert_eq!(detail(&reader).more.bio, "");
     assert!(detail(&reader).desk.problems[0].starts_with("bios/a.md: It is a link"));
+}
+
+#[test]
+fn removing_and_recreating_a_file_does_not_launder_its_stamp() {
+    let scratch = Scratch::new();
+    let (now, text) = (clock::now(), status("x"));
+    scratch.write("a.json", &text);
+    let mut reader = Reader::open(&scratch.office, now + -400).unwrap();
+    fs::remove_file(scratch.office.join("a.json")).unwrap();
+    rescan(&mut reader);
+    scratch.write("a.json", &text);
+    rescan(&mut reader);
+    assert_eq!(board(&reader).desks[0].tier, Tier::Stale);
 }

@@ -56,8 +56,11 @@ fn a_damaged_or_newer_file_is_never_overwritten() {
 #[test]
 fn the_state_folder_may_not_lie_in_the_office() {
     let scratch = Scratch::new();
-    let refusal =
-        StateFolder::locate(Some(&scratch.office.join(".state")), &scratch.office).unwrap_err();
+    let refusal = StateFolder::locate(
+        Some(&scratch.outside().join("absent/../office/.state")),
+        &scratch.office,
+    )
+    .unwrap_err();
     assert!(refusal.to_string().contains("inside the office"));
 }
 
@@ -73,4 +76,13 @@ fn each_office_has_one_default_state_folder_however_it_is_named() {
         [default("office"), default("office")]
     );
     assert_ne!(default("office"), default("elsewhere/office"));
+}
+
+#[test]
+fn a_state_folder_that_anyone_may_write_to_is_refused() {
+    let scratch = Scratch::new();
+    let state = state(&scratch);
+    state.open().unwrap();
+    fs::set_permissions(state.path(), fs::Permissions::from_mode(0o777)).unwrap();
+    assert!(state.load::<Access>().unwrap_err().to_string().contains("every user may write"));
 }

@@ -77,3 +77,12 @@ fn no_link_makes_a_write_leave_the_folder() {
     did(&scratch, "b", "x").unwrap();
     assert_eq!(fs::read_to_string(victim).unwrap(), "{}");
 }
+
+#[test]
+fn a_report_goes_through_a_link_within_the_folder() {
+    let scratch = Scratch::new();
+    scratch.write("bots/a.json", status("x"));
+    symlink("bots/a.json", scratch.office.join("a.json")).unwrap();
+    did(&scratch, "a", "Followed it").unwrap();
+    assert!(scratch.read("bots/a.json").contains("Followed it"));
+}
