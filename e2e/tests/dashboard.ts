@@ -29,7 +29,7 @@ export class Dashboard {
     return this.page.locator(`[data-desk="${id}"]`);
   }
 
-  async open(fragment = ""): Promise<void> {
+  async open(fragment = "#/list"): Promise<void> {
     await this.page.goto(this.url + fragment);
     await this.expectContact("live");
   }

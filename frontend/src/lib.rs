@@ -8,6 +8,8 @@ mod listing;
 mod office;
 mod poller;
 mod route;
+mod scene;
+mod stage;
 mod upgrade;
 mod views;
 
@@ -24,4 +26,8 @@ pub fn start() {
 fn on_window(event: &str, handler: Box<dyn FnMut(web_sys::Event)>) {
     let handler = Closure::wrap(handler).into_js_value();
     _ = window().add_event_listener_with_callback(event, handler.unchecked_ref());
+}
+
+fn media_matches(query: &str) -> bool {
+    window().match_media(query).ok().flatten().is_some_and(|query| query.matches())
 }

@@ -6,26 +6,54 @@ use percent_encoding::percent_decode_str;
 use crate::http::encode;
 use crate::on_window;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Route {
+/// Where the choice between the office and the list is remembered.
+const CHOICE: &str = "lamplight-view";
+/// Narrower screens open on the list. The stylesheets change their layout at the same width.
+const WIDE: &str = "(min-width: 56rem)";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum View {
+    Office,
     List,
-    /// A desk's detail, over the view.
-    Desk(String),
 }
 
-impl Route {
-    fn parse(fragment: &str) -> Self {
-        let id = fragment.strip_prefix("#/desk/").filter(|id| !id.is_empty());
-        let id = id.and_then(|id| String::from_utf8(percent_decode_str(id).collect()).ok());
-        id.map_or(Self::List, Self::Desk)
-    }
+impl View {
+    pub const ALL: [Self; 2] = [Self::Office, Self::List];
 
-    pub fn href(&self) -> String {
+    pub fn name(self) -> &'static str {
         match self {
-            Self::List => "#/list".to_owned(),
-            Self::Desk(id) => ["#/desk/", &encode(id)].concat(),
+            Self::Office => "Office",
+            Self::List => "List",
         }
     }
+
+    pub fn href(self) -> String {
+        ["#/", &self.name().to_ascii_lowercase()].concat()
+    }
+
+    fn parse(fragment: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|view| view.href() == fragment)
+    }
+
+    /// The reader's last choice, else what suits the screen.
+    fn usual() -> Self {
+        let chosen = storage().and_then(|storage| Self::parse(&storage.get_item(CHOICE).ok()??));
+        chosen.unwrap_or_else(|| if crate::media_matches(WIDE) { Self::Office } else { Self::List })
+    }
+}
+
+/// The link to a desk's detail, which opens over the view.
+pub fn desk_href(id: &str) -> String {
+    ["#/desk/", &encode(id)].concat()
+}
+
+fn id_after(prefix: &str, fragment: &str) -> Option<String> {
+    let id = fragment.strip_prefix(prefix).filter(|id| !id.is_empty())?;
+    String::from_utf8(percent_decode_str(id).collect()).ok()
+}
+
+fn storage() -> Option<web_sys::Storage> {
+    window().local_storage().ok()?
 }
 
 #[derive(Clone, Copy)]
@@ -34,37 +62,51 @@ pub struct Router {
 }
 
 struct Place {
-    route: Route,
+    view: View,
+    desk: Option<String>,
     came_from_a_view: bool,
+}
+
+impl Place {
+    fn current(earlier: Option<&Self>) -> Self {
+        let fragment = window().location().hash().unwrap_or_default();
+        let (named, desk) = (View::parse(&fragment), id_after("#/desk/", &fragment));
+        if let Some(storage) = named.and_then(|_| storage()) {
+            _ = storage.set_item(CHOICE, &fragment);
+        }
+        let beneath = earlier.filter(|_| desk.is_some()).map(|earlier| earlier.view);
+        let came_from_a_view = earlier.is_some_and(|earlier| earlier.desk.is_none());
+        Self { view: named.or(beneath).unwrap_or_else(View::usual), desk, came_from_a_view }
+    }
 }
 
 impl Router {
     pub fn start() -> Self {
-        let current = || Route::parse(&window().location().hash().unwrap_or_default());
-        let place = RwSignal::new(Place { route: current(), came_from_a_view: false });
+        let place = RwSignal::new(Place::current(None));
         let follow = move |_| {
             let mut place = place.write();
-            let came_from_a_view = !matches!(place.route, Route::Desk(_));
-            *place = Place { route: current(), came_from_a_view };
+            *place = Place::current(Some(&place));
         };
         on_window("hashchange", Box::new(follow));
         Self { place }
     }
 
+    pub fn view(self) -> View {
+        self.place.read().view
+    }
+
     pub fn open_desk(self) -> Option<String> {
-        match &self.place.read().route {
-            Route::Desk(id) => Some(id.clone()),
-            Route::List => None,
-        }
+        self.place.read().desk.clone()
     }
 
     /// Leaves a desk without adding to the history, and without leaving the site when the desk's
     /// link was the way in.
     pub fn close_desk(self) {
-        _ = if self.place.read_untracked().came_from_a_view {
+        let place = self.place.read_untracked();
+        _ = if place.came_from_a_view {
             window().history().and_then(|history| history.back())
         } else {
-            window().location().replace(&Route::List.href())
+            window().location().replace(&place.view.href())
         };
     }
 }
@@ -76,15 +118,15 @@ mod tests {
     #[test]
     fn any_id_survives_its_link() {
         for id in ["ledger", "a b/c?d#e", "100%", "帳簿", "a+b"] {
-            let route = Route::Desk(id.to_owned());
-            assert_eq!(Route::parse(&route.href()), route);
+            assert_eq!(id_after("#/desk/", &desk_href(id)).as_deref(), Some(id));
         }
     }
 
     #[test]
-    fn anything_else_is_the_list() {
-        for fragment in ["", "#", "#/list", "#/desk/", "#/desk/%ff", "#/attic"] {
-            assert_eq!(Route::parse(fragment), Route::List);
+    fn anything_else_names_no_view_and_no_desk() {
+        assert_eq!(View::parse("#/office"), Some(View::Office));
+        for fragment in ["", "#", "#/desk/", "#/desk/%ff", "#/attic"] {
+            assert_eq!((View::parse(fragment), id_after("#/desk/", fragment)), (None, None));
         }
     }
 }

@@ -4,6 +4,7 @@ import { type CDPSession, chromium, type Page } from "@playwright/test";
 
 import { launchOptions } from "../../support/chromium";
 import { deskId, generateOffice } from "../../support/generated-office";
+import { watchGl } from "../../support/gl-probe";
 import type { Office } from "../../support/office";
 import { Server } from "../../support/server";
 import { coldTab, LIVE, visit } from "../../support/visit";
@@ -29,14 +30,17 @@ export async function* measure(): AsyncIterable<Row> {
   using office = generateOffice(DESKS);
   await using server = await Server.serve(office);
   const page = await coldTab(browser, server);
+  // Small, because every frame is drawn in software.
+  await page.setViewportSize({ width: 900, height: 400 });
   await page.addInitScript(installProbe);
+  const gl = await watchGl(page);
   await visit(page, server.url);
   const devtools = await page.context().newCDPSession(page);
 
   await churn(page, office, WARM_UP_POLLS);
-  const before = await footprint(page, devtools);
+  const before = { ...(await footprint(page, devtools)), gl: (await gl()).objects };
   const changes = await churn(page, office, POLLS_A_DAY);
-  const after = await footprint(page, devtools);
+  const after = { ...(await footprint(page, devtools)), gl: (await gl()).objects };
 
   const growth = (what: string, key: keyof typeof before, budget: number, unit: string) =>
     atMost(
@@ -49,6 +53,7 @@ export async function* measure(): AsyncIterable<Row> {
   console.error(`  ${amount(POLLS_A_DAY, "polls")}, ${amount(changes, "changes")}`);
   yield growth("DOM nodes", "nodes", 0, "");
   yield growth("event listeners", "listeners", 0, "");
+  yield growth("GL objects", "gl", 0, "");
   yield growth("JavaScript heap", "heap", FLAT_KIB, "KiB");
   yield growth("WebAssembly memory", "memory", FLAT_KIB, "KiB");
 }

@@ -8,10 +8,10 @@ use leptos::prelude::*;
 
 use super::parts::{Entry, Live, isolated, keyed, live, live_span, memo, paragraph, span, text};
 use crate::office::Office;
-use crate::route::Route;
+use crate::route::desk_href;
 
 pub fn row(office: Office, id: String) -> AnyView {
-    let href = Route::Desk(id.clone()).href();
+    let href = desk_href(&id);
     let key = id.clone();
     // The one step between the board and this row: it passes on only this desk's changes.
     let desk = memo(move || office.read(|board| board.desk(&key).cloned().unwrap_or_default()));

@@ -7,6 +7,7 @@ mod outage;
 mod parts;
 mod session;
 mod strip;
+mod studio;
 
 use lamplight_shared::wording::{self, Tab};
 use leptos::prelude::*;
@@ -15,7 +16,7 @@ use self::parts::{effect, live_span, text, when};
 use crate::office::{Contact, Office};
 use crate::on_window;
 use crate::poller::Poller;
-use crate::route::Router;
+use crate::route::{Router, View};
 
 /// What any view may need.
 #[derive(Clone, Copy)]
@@ -53,12 +54,17 @@ fn page(app: App) -> AnyView {
     let contact = text(move || office.contact.read().word().to_owned());
     let is_live = move || *office.contact.read() == Contact::Live;
     let liveness = text(move || if is_live() { "Live" } else { "Not live" }.to_owned());
-    let masthead = vec![live_span("contact", liveness), session::sign_out(app.poller)];
+    let masthead =
+        vec![navigation(app.router), live_span("contact", liveness), session::sign_out(app.poller)];
     let content = vec![
         headline(office),
         outage::notice(app),
         strip::strip(office),
-        list::list(office),
+        View::ALL
+            .map(|view| when(move || app.router.view() == view, move || content_of(view, app)))
+            .into_iter()
+            .collect::<Vec<_>>()
+            .into_any(),
         detail::dialog(app),
     ];
     view! {
@@ -68,6 +74,21 @@ fn page(app: App) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+fn content_of(view: View, app: App) -> AnyView {
+    match view {
+        View::Office => studio::studio(app),
+        View::List => list::list(app.office),
+    }
+}
+
+fn navigation(router: Router) -> AnyView {
+    let link = |view: View| {
+        let current = text(move || if router.view() == view { "page" } else { "false" }.to_owned());
+        view! { <a href=view.href() aria-current=current>{view.name()}</a> }.into_any()
+    };
+    view! { <nav aria-label="Views">{Vec::from(View::ALL.map(link))}</nav> }.into_any()
 }
 
 fn headline(office: Office) -> AnyView {

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::parts::{Entry, button, keyed, live_span, span, text, when};
 use crate::office::Office;
-use crate::route::Route;
+use crate::route::desk_href;
 
 /// How many items show until the rest are asked for.
 const FOLDED: usize = 5;
@@ -44,7 +44,7 @@ pub fn strip(office: Office) -> AnyView {
 
 fn item(office: Office, row: AttentionRow) -> AnyView {
     let what = if row.kind.is_about_a_desk() {
-        let href = Route::Desk(row.subject.clone()).href();
+        let href = desk_href(&row.subject);
         view! { <a class="what" href=href>{row.text.clone()}</a> }.into_any()
     } else {
         span("what", row.text.clone())

@@ -140,6 +140,14 @@ impl Desk {
         }
     }
 
+    /// Look and age where there is little room: `silent · 2d`, `working · 5m`.
+    pub fn caption(&self, now: Stamp) -> String {
+        let age = self.age(now);
+        let age =
+            age.trim_start_matches("for ").trim_start_matches("just ").trim_end_matches(" ago");
+        [Look::of(self).word(), " · ", age].concat()
+    }
+
     /// The words that follow the look's: (silent) `for 2d`, (working) `5m ago`.
     pub fn age(&self, now: Stamp) -> String {
         match (self.updated, Look::of(self)) {

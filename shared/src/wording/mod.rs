@@ -2,11 +2,13 @@
 //! these out and escape them.
 
 mod contact;
+mod daylight;
 mod desk;
 mod office;
 mod page;
 
 pub use contact::{Outage, no_contact, out_of_date};
+pub use daylight::{Legend, NO_WEBGL, legend};
 pub use desk::{DeskRow, Line, LineKind, Look};
 pub use office::{
     AttentionRow, EMPTY_OFFICE, FIRST_REPORT_COMMAND, Headline, attention_rows, headline, tally,

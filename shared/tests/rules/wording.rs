@@ -54,3 +54,19 @@ fn the_worst_come_first() {
 fn steering_characters_are_spelled_out() {
     assert_eq!(wording::inert("a\u{1b}[2J\r\u{9b}\u{202e}<b>é"), "a\\u001b[2J \\u009b\\u202e<b>é");
 }
+
+#[test]
+fn the_legend_names_the_desk_that_dims_the_light() {
+    let office = Office::default()
+        .with("a", json!({}))
+        .with("b", json!({ "name": "Bea", "updated": noon() + -HOUR }))
+        .with("parked", json!({ "state": "parked", "updated": noon() + -9 * DAY }));
+    let said = |hours: i64, is_live| {
+        let legend = wording::legend(&office.board(noon() + hours * HOUR), is_live);
+        format!("{}: {}", legend.light, legend.reason)
+    };
+    assert_eq!(said(0, true), "Late morning: every desk on duty is fresh");
+    assert_eq!(said(24, true), "Low sun: Bea is stale");
+    assert_eq!(said(99, true), "Dusk: Bea is cold, and 1 more");
+    assert_eq!(said(0, false), "Power cut: no contact with the server");
+}

@@ -1,0 +1,40 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { chromium } from "@playwright/test";
+
+import { launchOptions } from "../../support/chromium";
+import { generateOffice } from "../../support/generated-office";
+import { watchGl } from "../../support/gl-probe";
+import { Server } from "../../support/server";
+import { coldTab, visit } from "../../support/visit";
+import { amount, atMost, type Row } from "../row";
+
+const MOVES = 10;
+
+export async function* measure(): AsyncIterable<Row> {
+  await using browser = await chromium.launch(launchOptions());
+  for (const desks of [50, 1_000]) {
+    using office = generateOffice(desks);
+    await using server = await Server.serve(office);
+    const page = await coldTab(browser, server);
+    const gl = await watchGl(page);
+    await visit(page, server.url);
+    const drawn = async (frames: number) => {
+      while ((await gl()).frames < frames) await sleep(500);
+    };
+    await drawn(1);
+
+    const devtools = await page.context().newCDPSession(page);
+    await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+    const first = (await gl()).frames;
+    for (let move = 1; move <= MOVES; move++) {
+      await page.locator("canvas").dispatchEvent("keydown", { key: move % 2 ? "ArrowLeft" : "ArrowRight" });
+      await drawn(first + move);
+    }
+    const { metrics } = await devtools.send("Performance.getMetrics");
+    const busy = metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN;
+    yield atMost(`Draw calls in a frame, ${amount(desks, "desks")}`, (await gl()).mostCallsInAFrame, 30, "");
+    yield atMost(`Main thread for a moving frame, ${amount(desks, "desks")}`, (busy * 1000) / MOVES, 16, "ms");
+    await page.close();
+  }
+}

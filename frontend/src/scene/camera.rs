@@ -1,0 +1,221 @@
+//! The parallel view of the office: framing, moving, and finding the desk under a point.
+
+use glam::{Mat4, Vec2, Vec3, vec2, vec3};
+
+use super::model::{Bounds, Seat};
+
+/// In CSS pixels to a metre.
+const CLOSEST: f32 = 240.0;
+/// Kept free around the building when it is framed, in CSS pixels.
+const MARGIN: Vec2 = vec2(6.0, 14.0);
+/// What a pointer can hit of a desk, around the middle of its cell.
+const DESK: Bounds = Bounds { least: vec3(-1.0, 0.0, -0.9), most: vec3(1.0, 1.5, 0.9) };
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Camera {
+    /// In CSS pixels.
+    pub viewport: Vec2,
+    /// In CSS pixels to a metre.
+    pub scale: f32,
+    pub axes: Axes,
+    bounds: Bounds,
+    /// The point of the picture plane that is in the middle of the view.
+    focus: Vec2,
+    is_moved: bool,
+}
+
+/// A direction to look from.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Axes {
+    pub right: Vec3,
+    pub up: Vec3,
+    pub toward_eye: Vec3,
+}
+
+impl Axes {
+    pub fn looking_from(direction: Vec3) -> Self {
+        let toward_eye = direction.normalize();
+        let right = Vec3::Y.cross(toward_eye).normalize();
+        Self { right, up: toward_eye.cross(right), toward_eye }
+    }
+
+    fn of(self, point: Vec3) -> Vec3 {
+        vec3(self.right.dot(point), self.up.dot(point), self.toward_eye.dot(point))
+    }
+
+    /// The middle and the half-size of `points` along these axes.
+    fn extent(self, points: &[Vec3]) -> (Vec3, Vec3) {
+        let spread = |(least, most): (Vec3, Vec3), point: &Vec3| {
+            (least.min(self.of(*point)), most.max(self.of(*point)))
+        };
+        let (least, most) = points.iter().fold((Vec3::MAX, Vec3::MIN), spread);
+        (least.midpoint(most), (most - least) / 2.0)
+    }
+
+    /// The projection that just holds `bounds`, and how many metres wide it is.
+    pub fn enclosing(self, bounds: Bounds) -> (Mat4, f32) {
+        let (middle, half) = self.extent(&bounds.corners());
+        (self.projection(middle, half + 1.0), 2.0 * (half.truncate().max_element() + 1.0))
+    }
+
+    fn projection(self, middle: Vec3, half: Vec3) -> Mat4 {
+        let half = half * vec3(1.0, 1.0, -1.0);
+        let column = |axis: Vec3| (self.of(axis) / half).extend(0.0);
+        Mat4::from_cols(
+            column(Vec3::X),
+            column(Vec3::Y),
+            column(Vec3::Z),
+            (-middle / half).extend(1.0),
+        )
+    }
+}
+
+impl Camera {
+    /// Follows a new viewport or building. A view that the reader has moved stays where it is.
+    pub fn fit(&mut self, viewport: Vec2, bounds: Bounds) {
+        (self.viewport, self.bounds) = (viewport.max(Vec2::ONE), bounds);
+        // A tall view looks down more steeply and squarely, which makes the picture taller.
+        let tallness = ((1.3 - self.viewport.x / self.viewport.y) / 0.3).clamp(0.0, 1.0);
+        self.axes =
+            Axes::looking_from(vec3(0.56, 0.84, 0.84).lerp(vec3(0.17, 1.0, 0.84), tallness));
+        if self.is_moved { self.pan(Vec2::ZERO) } else { self.reframe() }
+    }
+
+    pub fn reframe(&mut self) {
+        (self.focus, self.scale, self.is_moved) =
+            (self.picture().0.truncate(), self.framing_scale(), false);
+    }
+
+    /// Drags the picture by so many pixels, but never out of sight.
+    pub fn pan(&mut self, by: Vec2) {
+        let (middle, half) = self.picture();
+        let focus = self.focus - by * vec2(1.0, -1.0) / self.scale;
+        self.focus = focus.min((middle + half).truncate()).max((middle - half).truncate());
+        self.is_moved = true;
+    }
+
+    /// Zooms so that what is under `pointer` stays there.
+    pub fn zoom(&mut self, factor: f32, pointer: Vec2) {
+        let before = self.scale;
+        self.scale = (before * factor).min(CLOSEST).max(0.7 * self.framing_scale());
+        self.pan((pointer - self.viewport / 2.0) * (1.0 - self.scale / before));
+    }
+
+    /// In CSS pixels from the top left.
+    pub fn project(&self, point: Vec3) -> Vec2 {
+        (self.axes.of(point).truncate() - self.focus) * vec2(self.scale, -self.scale)
+            + self.viewport / 2.0
+    }
+
+    pub fn matrix(&self) -> Mat4 {
+        let (middle, half) = self.picture();
+        self.axes.projection(
+            self.focus.extend(middle.z),
+            (self.viewport / 2.0 / self.scale).extend(half.z + 20.0),
+        )
+    }
+
+    /// The nearest seat under a point of the view.
+    pub fn pick(&self, pointer: Vec2, seats: &[Seat]) -> Option<usize> {
+        let Axes { right, up, toward_eye } = self.axes;
+        let plane = self.focus + (pointer - self.viewport / 2.0) / vec2(self.scale, -self.scale);
+        let origin = right * plane.x + up * plane.y;
+        let mut nearest = (f32::MIN, None);
+        for (number, seat) in seats.iter().enumerate() {
+            // The eye is on the positive side of all three axes, so each slab is crossed in order.
+            let [far, near] =
+                [DESK.least, DESK.most].map(|corner| (seat.at + corner - origin) / toward_eye);
+            let surface = near.min_element();
+            if far.max_element() <= surface && surface > nearest.0 {
+                nearest = (surface, Some(number));
+            }
+        }
+        nearest.1
+    }
+
+    /// The building in the picture plane. Its near corner has no wall, so the top of that is left out.
+    fn picture(&self) -> (Vec3, Vec3) {
+        self.axes.extent(&self.bounds.corners()[..7])
+    }
+
+    fn framing_scale(&self) -> f32 {
+        ((self.viewport / 2.0 - MARGIN).max(Vec2::ONE) / self.picture().1.truncate())
+            .min_element()
+            .min(CLOSEST)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::model::Model;
+    use crate::scene::testing::board;
+
+    fn framed(rooms: &[usize], viewport: Vec2) -> (Model, Camera) {
+        let (mut model, mut camera) = (Model::default(), Camera::default());
+        model.follow(&board(rooms));
+        camera.fit(viewport, model.bounds);
+        (model, camera)
+    }
+
+    #[test]
+    fn the_building_fills_the_view_at_any_size() {
+        for (rooms, viewport) in [&[3][..], &[12; 25]]
+            .into_iter()
+            .flat_map(|rooms| [vec2(900.0, 700.0), vec2(366.0, 480.0)].map(|view| (rooms, view)))
+        {
+            let (model, camera) = framed(rooms, viewport);
+            let reach = model
+                .bounds
+                .corners()
+                .map(|corner| (camera.project(corner) / viewport * 2.0 - 1.0).abs().max_element());
+            assert!(
+                reach.iter().all(|reach| *reach <= 1.0) && reach.iter().any(|reach| *reach > 0.9),
+                "{reach:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_matrix_and_the_plates_agree_on_where_things_are() {
+        let (model, mut camera) = framed(&[9], vec2(800.0, 600.0));
+        camera.zoom(2.0, vec2(100.0, 100.0));
+        let clip = camera.matrix().transform_point3(model.seats[4].at);
+        let pixel = (clip.truncate() * vec2(1.0, -1.0) + 1.0) / 2.0 * camera.viewport;
+        assert!(pixel.abs_diff_eq(camera.project(model.seats[4].at), 0.01) && clip.z.abs() < 1.0);
+    }
+
+    #[test]
+    fn every_desk_can_be_picked_and_bare_floor_picks_none() {
+        let (model, camera) = framed(&[12, 5, 30], vec2(900.0, 700.0));
+        for (number, seat) in model.seats.iter().enumerate() {
+            assert_eq!(camera.pick(camera.project(seat.at + Vec3::Y), &model.seats), Some(number));
+        }
+        assert_eq!(camera.pick(vec2(3.0, 3.0), &model.seats), None);
+    }
+
+    #[test]
+    fn zoom_holds_the_point_under_the_pointer_and_a_moved_view_survives_a_refit() {
+        let (model, mut camera) = framed(&[20], vec2(900.0, 700.0));
+        let (start, point) = (camera, model.seats[7].at);
+        camera.zoom(2.5, start.project(point));
+        assert!(camera.project(point).abs_diff_eq(start.project(point), 0.01));
+        let moved = camera;
+        camera.fit(camera.viewport, model.bounds);
+        assert_eq!(camera, moved);
+        camera.reframe();
+        assert_eq!(camera, start);
+    }
+
+    #[test]
+    fn the_building_cannot_be_lost() {
+        let (_, mut camera) = framed(&[20], vec2(900.0, 700.0));
+        camera.zoom(1e-9, Vec2::ZERO);
+        camera.pan(Vec2::splat(1e9));
+        let (middle, half) = camera.picture();
+        assert!(
+            camera.scale > 10.0
+                && (camera.focus - middle.truncate()).abs().cmple(half.truncate() + 0.01).all()
+        );
+    }
+}

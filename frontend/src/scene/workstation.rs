@@ -1,0 +1,157 @@
+//! One bot's desk, chair, monitor and lamp, dressed for its state.
+
+use glam::Quat;
+use lamplight_shared::Desk;
+use lamplight_shared::wording::Look;
+
+use super::figure::{self, Pose};
+use super::pieces::{Builder, Channel, Finish, Layer};
+
+/// How many pieces of each layer a desk may have. Every desk reserves this many, so that one can
+/// change without moving the others.
+pub const SLOTS: [usize; Layer::ALL.len()] = [16, 12, 16, 3, 2];
+/// The middle of the seat.
+pub const CHAIR: [f32; 3] = [-0.12, 0.0, 0.42];
+const TOP: f32 = 0.74;
+const DESK_Z: f32 = -0.4;
+const ALARM: u32 = 0xe8391f;
+const GOLD: u32 = 0xf2b92e;
+
+struct Palette {
+    wood: u32,
+    frame: u32,
+    lamp: u32,
+    paper: u32,
+}
+
+const LIVING: Palette =
+    Palette { wood: 0xe0ba85, frame: 0x4a4540, lamp: 0x2f6b52, paper: 0xfaf6ec };
+const GONE_DARK: Palette =
+    Palette { wood: 0x86868b, frame: 0x3a3b40, lamp: 0x4b4d53, paper: 0x9c9ca1 };
+
+/// Builds around the middle of the desk's cell.
+pub fn build(builder: &mut Builder, desk: &Desk) {
+    let look = Look::of(desk);
+    let seed = super::seed(&desk.id);
+    let is_dark = matches!(look, Look::Silent | Look::Unreadable);
+    let palette = if is_dark { &GONE_DARK } else { &LIVING };
+    table(builder, palette);
+    let (pose, screen) = match look {
+        Look::Working => (Some(Pose::Typing), (0xbfe9ff, 1.0)),
+        Look::Idle => (Some(Pose::LeaningBack), (0x5c7488, 0.5)),
+        Look::Unclear => (Some(Pose::Upright), (0xd9b25c, 0.5)),
+        Look::Blocked => (Some(Pose::HandRaised), (0xff8a6b, 1.0)),
+        Look::Silent | Look::Unreadable => (Some(Pose::Slumped), (0x1e1f23, 0.0)),
+        Look::Parked | Look::Unknown => (None, (0, 0.0)),
+    };
+    if look != Look::Unknown {
+        lamp(builder, palette, pose.is_some() && !is_dark);
+    }
+    match pose {
+        Some(pose) => {
+            computer(builder, palette, screen, look == Look::Working);
+            builder.within(CHAIR, [pose.swivel(), 0.0], &|builder| {
+                chair(builder, palette, pose.recline());
+                figure::build(builder, seed, pose);
+            });
+            builder.drum([-0.72, TOP, -0.3], [0.1, 0.11], palette.paper);
+        }
+        None => {
+            builder.within([CHAIR[0], 0.0, 0.2], [0.0; 2], &|builder| chair(builder, palette, 0.0))
+        }
+    }
+    match look {
+        Look::Parked => dust_cover(builder),
+        Look::Blocked => marker(builder),
+        _ if is_dark => builder.patch(Channel::Shade, [0.0, 0.0, -0.05], [1.5, 1.2], 0.6, 0.7),
+        _ => {}
+    }
+    if desk.top {
+        trophy(builder, if look == Look::Parked { TOP + 0.03 } else { TOP });
+    }
+}
+
+fn table(builder: &mut Builder, palette: &Palette) {
+    builder.contact([0.0, DESK_Z], [1.5, 0.55], 0.5);
+    builder.block([0.0, TOP - 0.06, DESK_Z], [1.8, 0.06, 0.86], palette.wood).rounded(0.022);
+    builder.block([0.62, 0.0, DESK_Z], [0.44, TOP - 0.06, 0.72], palette.paper);
+    builder.block([-0.82, 0.0, DESK_Z], [0.05, TOP - 0.06, 0.72], palette.paper);
+    for height in [0.25, 0.52] {
+        builder.block([0.62, height, DESK_Z + 0.365], [0.18, 0.03, 0.03], palette.wood);
+    }
+}
+
+fn computer(builder: &mut Builder, palette: &Palette, (screen, glow): (u32, f32), has_text: bool) {
+    builder.block([-0.12, TOP, -0.14], [0.5, 0.025, 0.17], palette.paper);
+    builder.within([-0.14, TOP, -0.6], [0.14, -0.1], &|builder| {
+        builder.block([0.0, 0.0, -0.04], [0.16, 0.2, 0.05], palette.frame);
+        builder.block([0.0, 0.11, 0.0], [0.86, 0.54, 0.045], palette.frame).rounded(0.02);
+        builder.block([0.0, 0.145, 0.02], [0.79, 0.47, 0.015], screen).glowing(glow);
+        for (line, length) in [0.3, 0.56, 0.42].into_iter().enumerate().filter(|_| has_text) {
+            let foot = [length / 2.0 - 0.32, 0.49 - 0.11 * line as f32, 0.027];
+            builder.block(foot, [length, 0.045, 0.008], 0x4f93c4).glowing(1.0);
+        }
+    });
+}
+
+fn lamp(builder: &mut Builder, palette: &Palette, is_lit: bool) {
+    const BULB: [f32; 3] = [0.68, TOP + 0.36, -0.4];
+    let [x, y, z] = BULB;
+    builder.drum([x, TOP, z], [0.22, 0.035], palette.lamp);
+    builder.drum([x, TOP, z], [0.045, 0.4], palette.lamp);
+    let shade = builder
+        .drum([x, y, z], [0.42, 0.27], if is_lit { 0xffc461 } else { palette.lamp })
+        .tapered(0.55);
+    if is_lit {
+        shade.glowing(0.9);
+        builder.patch(Channel::DeskLight, [x, y + 0.1, z], [0.0; 2], 0.95, 1.0);
+        builder.patch(Channel::Glow, [0.35, 0.0, -0.1], [0.0; 2], 1.9, 1.0);
+    }
+}
+
+fn chair(builder: &mut Builder, palette: &Palette, recline: f32) {
+    builder.contact([0.0; 2], [0.2; 2], 0.45);
+    builder.drum([0.0; 3], [0.46, 0.05], palette.frame).tapered(0.5);
+    builder.drum([0.0; 3], [0.06, 0.38], palette.frame);
+    builder.cushion([0.0, 0.35, 0.0], [0.52, 0.09, 0.5], palette.paper).rounded(0.06);
+    builder.within([0.0, 0.4, 0.24], [0.0, recline + 0.1], &|builder| {
+        builder.cushion([0.0; 3], [0.46, 0.3, 0.07], palette.paper).rounded(0.06);
+    });
+}
+
+fn dust_cover(builder: &mut Builder) {
+    const LINEN: u32 = 0xf0ebe0;
+    builder
+        .cushion([0.0, 0.14, DESK_Z], [2.0, TOP - 0.12, 1.08], LINEN)
+        .rounded(0.05)
+        .tapered(0.93);
+    builder
+        .cushion([-0.14, TOP - 0.05, -0.55], [1.0, 0.64, 0.36], LINEN)
+        .rounded(0.07)
+        .tapered(0.86);
+    // Folds, where the cloth hangs from the edge.
+    for x in [-0.9, -0.52, 0.3, 0.6, 0.9] {
+        builder.drum([x, 0.11, DESK_Z + 0.47], [0.26, TOP - 0.14], LINEN).tapered(0.2);
+    }
+    builder.block([0.0, 0.42, DESK_Z], [1.97, 0.05, 1.12], 0x7d92ad);
+}
+
+/// An exclamation mark over the bot, and a stain on the floor around it.
+fn marker(builder: &mut Builder) {
+    let [x, _, z] = CHAIR;
+    builder.patch(Channel::Alarm, [0.0; 3], [0.0; 2], 2.1, 1.0);
+    builder.cushion([x, 1.95, z], [0.24; 3], ALARM).glowing(0.6).finished(Finish::Marker);
+    builder
+        .cushion([x, 2.27, z], [0.19, 0.7, 0.19], ALARM)
+        .rounded(0.095)
+        .tapered(1.7)
+        .glowing(0.6)
+        .finished(Finish::Marker);
+}
+
+fn trophy(builder: &mut Builder, y: f32) {
+    let [x, z] = [0.38, -0.14];
+    builder.block([x, y, z], [0.15, 0.05, 0.15], 0x6b4a2f).turned(Quat::from_rotation_y(0.3));
+    builder.drum([x, y + 0.05, z], [0.11, 0.09], GOLD).tapered(0.25).glowing(0.3);
+    builder.drum([x, y + 0.13, z], [0.08, 0.16], GOLD).tapered(2.6).glowing(0.3);
+}
