@@ -31,3 +31,7 @@ export async function wrk(url: string, headers: Record<string, string>): Promise
   if (status !== 304) throw new Error(`${url} gave ${status}, not 304.`);
   return Number(/Requests\/sec:\s*([\d.]+)/.exec(stdout)?.[1]);
 }
+
+export function residentMebibytes(pid: number): number {
+  return Number(/^VmRSS:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+}

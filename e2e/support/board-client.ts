@@ -6,6 +6,7 @@ import type { Server } from "./server";
 export interface Board {
   base?: string;
   desks: { id: string; doing?: string }[];
+  runs: { id: string; finished: number }[];
 }
 
 /** Polls `api/board` as the page does, but with no browser. */

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
 
-import { BINARY, cleanEnvironment } from "./binary";
+import { BINARY, cleanEnvironment, RUNCTL } from "./binary";
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -74,6 +74,12 @@ export class Office implements Disposable {
   /** Runs `lamplight` on this office and gives its stdout. Rejects unless it exits with 0. */
   async run(...args: string[]): Promise<string> {
     const { stdout } = await promisify(execFile)(BINARY, args, { env: this.environment, maxBuffer: Infinity });
+    return stdout;
+  }
+
+  /** As `run`, for `runctl`. */
+  async runctl(...args: string[]): Promise<string> {
+    const { stdout } = await promisify(execFile)(RUNCTL, args, { env: this.environment, maxBuffer: Infinity });
     return stdout;
   }
 

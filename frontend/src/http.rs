@@ -15,8 +15,8 @@ pub const PATIENCE: u32 = 8;
 pub struct Request {
     pub url: String,
     pub if_none_match: Option<String>,
-    /// Makes the request a POST of these encoded fields.
-    pub form: Option<String>,
+    /// Makes the request a POST of this content type and text.
+    pub body: Option<(&'static str, String)>,
     pub patience: u32,
 }
 
@@ -33,11 +33,18 @@ pub struct Reply {
 
 impl Request {
     pub fn get(url: String) -> Self {
-        Self { url, if_none_match: None, form: None, patience: PATIENCE }
+        Self { url, if_none_match: None, body: None, patience: PATIENCE }
     }
 
     pub fn post(url: &str, form: String) -> Self {
-        Self { form: Some(form), ..Self::get(url.to_owned()) }
+        Self {
+            body: Some(("application/x-www-form-urlencoded", form)),
+            ..Self::get(url.to_owned())
+        }
+    }
+
+    pub fn post_json(url: String, json: String) -> Self {
+        Self { body: Some(("application/json", json)), ..Self::get(url) }
     }
 
     pub async fn send(self) -> Result<Reply, Outage> {
@@ -56,10 +63,10 @@ impl Request {
         if let Some(etag) = &self.if_none_match {
             headers.set("if-none-match", etag)?;
         }
-        if let Some(form) = &self.form {
-            headers.set("content-type", "application/x-www-form-urlencoded")?;
+        if let Some((content_type, body)) = &self.body {
+            headers.set("content-type", content_type)?;
             options.set_method("POST");
-            options.set_body(&form.into());
+            options.set_body(&body.into());
         }
         options.set_headers(&headers);
         // An answer from the browser's cache would be contact with nobody.

@@ -16,6 +16,11 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Option<T> {
     }
 }
 
+/// `text` as a JSON string.
+pub fn quote(text: &str) -> String {
+    JSON::stringify(&text.into()).ok().and_then(|json| json.as_string()).unwrap_or_default()
+}
+
 #[derive(Debug)]
 struct Mismatch;
 

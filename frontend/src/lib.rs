@@ -1,5 +1,6 @@
 //! Lamplight's page. It decides nothing: it polls the board and lays out the shared wording.
 
+mod clipboard;
 mod clock;
 mod http;
 mod json;

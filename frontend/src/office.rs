@@ -11,6 +11,8 @@ pub struct Office {
     pub contact: ReadSignal<Contact>,
     /// The server's time, for ages.
     pub now: ReadSignal<Stamp>,
+    /// Fires as each poll ends, for views of what the board does not carry.
+    pub polled: ReadSignal<()>,
 }
 
 /// The poller's side. These are not `RwSignal`s, which keep every reader they ever had and take
@@ -20,6 +22,7 @@ pub struct OfficeWriter {
     pub board: WriteSignal<Option<Board>>,
     pub contact: WriteSignal<Contact>,
     pub now: WriteSignal<Stamp>,
+    pub polled: WriteSignal<()>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -51,9 +54,10 @@ impl Office {
         let board = signal(None);
         let contact = signal(Contact::default());
         let now = signal(Stamp::default());
+        let polled = signal(());
         (
-            Self { board: board.0, contact: contact.0, now: now.0 },
-            OfficeWriter { board: board.1, contact: contact.1, now: now.1 },
+            Self { board: board.0, contact: contact.0, now: now.0, polled: polled.0 },
+            OfficeWriter { board: board.1, contact: contact.1, now: now.1, polled: polled.1 },
         )
     }
 

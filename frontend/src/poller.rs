@@ -99,7 +99,8 @@ impl Poller {
     }
 
     fn show(self, outcome: Outcome) {
-        let OfficeWriter { board, contact, now } = self.office;
+        let OfficeWriter { board, contact, now, polled } = self.office;
+        polled.notify();
         let link = &self.state.read_value().link;
         let was = contact.write_untracked().clone();
         // Between idle polls the tick is enough, and a second pass over every age is waste.

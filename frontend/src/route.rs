@@ -15,15 +15,17 @@ const WIDE: &str = "(min-width: 56rem)";
 pub enum View {
     Office,
     List,
+    Runs,
 }
 
 impl View {
-    pub const ALL: [Self; 2] = [Self::Office, Self::List];
+    pub const ALL: [Self; 3] = [Self::Office, Self::List, Self::Runs];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Office => "Office",
             Self::List => "List",
+            Self::Runs => "Runs",
         }
     }
 
@@ -47,6 +49,10 @@ pub fn desk_href(id: &str) -> String {
     ["#/desk/", &encode(id)].concat()
 }
 
+pub fn run_href(id: &str) -> String {
+    ["#/runs/", &encode(id)].concat()
+}
+
 fn id_after(prefix: &str, fragment: &str) -> Option<String> {
     let id = fragment.strip_prefix(prefix).filter(|id| !id.is_empty())?;
     String::from_utf8(percent_decode_str(id).collect()).ok()
@@ -63,6 +69,7 @@ pub struct Router {
 
 struct Place {
     view: View,
+    run: Option<String>,
     desk: Option<String>,
     came_from_a_view: bool,
 }
@@ -71,12 +78,14 @@ impl Place {
     fn current(earlier: Option<&Self>) -> Self {
         let fragment = window().location().hash().unwrap_or_default();
         let (named, desk) = (View::parse(&fragment), id_after("#/desk/", &fragment));
-        if let Some(storage) = named.and_then(|_| storage()) {
+        if let Some(storage) = named.filter(|view| *view != View::Runs).and_then(|_| storage()) {
             _ = storage.set_item(CHOICE, &fragment);
         }
-        let beneath = earlier.filter(|_| desk.is_some()).map(|earlier| earlier.view);
+        let beneath = earlier.filter(|_| desk.is_some());
+        let run = id_after("#/runs/", &fragment).or_else(|| beneath?.run.clone());
+        let view = run.as_ref().map(|_| View::Runs).or(named).or(beneath.map(|place| place.view));
         let came_from_a_view = earlier.is_some_and(|earlier| earlier.desk.is_none());
-        Self { view: named.or(beneath).unwrap_or_else(View::usual), desk, came_from_a_view }
+        Self { view: view.unwrap_or_else(View::usual), run, desk, came_from_a_view }
     }
 }
 
@@ -93,6 +102,10 @@ impl Router {
 
     pub fn view(self) -> View {
         self.place.read().view
+    }
+
+    pub fn open_run(self) -> Option<String> {
+        self.place.read().run.clone()
     }
 
     pub fn open_desk(self) -> Option<String> {
@@ -119,6 +132,7 @@ mod tests {
     fn any_id_survives_its_link() {
         for id in ["ledger", "a b/c?d#e", "100%", "帳簿", "a+b"] {
             assert_eq!(id_after("#/desk/", &desk_href(id)).as_deref(), Some(id));
+            assert_eq!(id_after("#/runs/", &run_href(id)).as_deref(), Some(id));
         }
     }
 

@@ -1,10 +1,10 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { BoardClient } from "../../support/board-client";
 import { deskId, generateOffice } from "../../support/generated-office";
 import { Server } from "../../support/server";
 import { amount, atMost, type Row } from "../row";
+import { residentMebibytes } from "../tools";
 
 export async function* measure(): AsyncIterable<Row> {
   for (const [desks, budget] of [
@@ -24,8 +24,4 @@ export async function* measure(): AsyncIterable<Row> {
     await sleep(2_000);
     yield atMost(`Server memory at rest, ${amount(desks, "desks")}`, residentMebibytes(server.pid), budget, "MiB");
   }
-}
-
-function residentMebibytes(pid: number): number {
-  return Number(/^VmRSS:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }

@@ -5,6 +5,7 @@ mod detail;
 mod list;
 mod outage;
 mod parts;
+mod runs;
 mod session;
 mod strip;
 mod studio;
@@ -80,6 +81,7 @@ fn content_of(view: View, app: App) -> AnyView {
     match view {
         View::Office => studio::studio(app),
         View::List => list::list(app.office),
+        View::Runs => runs::runs(app),
     }
 }
 

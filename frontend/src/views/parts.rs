@@ -98,16 +98,28 @@ pub fn paragraph(class: &str, content: Vec<AnyView>) -> AnyView {
     view! { <p class=class.to_owned()>{content}</p> }.into_any()
 }
 
+/// Any plain element, since each further tag in a `view!` has its own code.
+pub fn element(tag: &'static str, class: &str, content: Vec<AnyView>) -> AnyView {
+    // Leptos patches it in place only if this equals the DOM's `tagName`, which is in capitals.
+    let tag = tag.to_ascii_uppercase();
+    leptos::html::custom(tag).class(class.to_owned()).child(content).into_any()
+}
+
+pub fn link(class: &'static str, href: String, content: AnyView) -> AnyView {
+    view! { <a class=class href=href>{content}</a> }.into_any()
+}
+
 pub fn button(class: &'static str, label: Live<String>, press: impl Fn() + 'static) -> AnyView {
-    #[inline(never)]
-    fn element(
-        class: &'static str,
-        label: Live<String>,
-        press: Box<dyn FnMut(MouseEvent)>,
-    ) -> AnyView {
-        view! { <button class=class on:click=press>{label}</button> }.into_any()
-    }
-    element(class, label, handler(move |_| press()))
+    button_with_event(class, label, handler(move |_| press()))
+}
+
+#[inline(never)]
+pub fn button_with_event(
+    class: &'static str,
+    label: Live<String>,
+    press: Box<dyn FnMut(MouseEvent)>,
+) -> AnyView {
+    view! { <button class=class on:click=press>{label}</button> }.into_any()
 }
 
 /// A label that never changes.

@@ -1,11 +1,12 @@
 //! The "needs you" strip, which starts every view.
 
+use lamplight_shared::AttentionKind;
 use lamplight_shared::wording::{AttentionRow, attention_rows};
 use leptos::prelude::*;
 
-use super::parts::{Entry, button, keyed, live_span, span, text, when};
+use super::parts::{Entry, button, keyed, link, live_span, span, text, when};
 use crate::office::Office;
-use crate::route::desk_href;
+use crate::route::{desk_href, run_href};
 
 /// How many items show until the rest are asked for.
 const FOLDED: usize = 5;
@@ -43,9 +44,12 @@ pub fn strip(office: Office) -> AnyView {
 }
 
 fn item(office: Office, row: AttentionRow) -> AnyView {
-    let what = if row.kind.is_about_a_desk() {
-        let href = desk_href(&row.subject);
-        view! { <a class="what" href=href>{row.text.clone()}</a> }.into_any()
+    let href = match row.kind {
+        AttentionKind::Run => Some(run_href(&row.subject)),
+        kind => kind.is_about_a_desk().then(|| desk_href(&row.subject)),
+    };
+    let what = if let Some(href) = href {
+        link("what", href, row.text.clone().into_any())
     } else {
         span("what", row.text.clone())
     };
