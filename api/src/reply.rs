@@ -4,12 +4,13 @@ use axum::body::Body;
 use axum::http::header::{
     CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, VARY,
 };
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use lamplight_store::office::runs::NoSuchRun;
 use sha2::{Digest, Sha256};
 
-use crate::encoding::Encoded;
+use crate::encoding::{self, Encoded};
 use crate::{App, Page};
 
 pub const JSON: &str = "application/json";
@@ -32,9 +33,15 @@ impl IntoResponse for Refusal {
     }
 }
 
-/// The cause may name files on the server, so it goes to the log and not to the client.
+/// Any cause but a refusal may name files on the server, so it goes to the log and not to the client.
 impl From<anyhow::Error> for Refusal {
     fn from(error: anyhow::Error) -> Self {
+        if error.is::<lamplight_shared::Refusal>() {
+            return Self(StatusCode::CONFLICT, error.to_string());
+        }
+        if error.is::<NoSuchRun>() {
+            return Self(StatusCode::NOT_FOUND, error.to_string());
+        }
         tracing::error!(error = format!("{error:#}"), "a request failed");
         Self::new(
             StatusCode::INTERNAL_SERVER_ERROR,
@@ -48,6 +55,18 @@ pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
 ) -> Result<T, Refusal> {
     Ok(tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from)??)
+}
+
+/// Answers with what [`blocking`] work comes to.
+pub async fn json<T: serde::Serialize>(
+    headers: &HeaderMap,
+    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+) -> Result<Response, Refusal> {
+    let may_gzip = encoding::accepts(headers, "gzip");
+    Ok(content(
+        JSON,
+        blocking(move || Ok(Encoded::new(serde_json::to_vec(&work()?)?, may_gzip))).await?,
+    ))
 }
 
 pub fn content(content_type: &'static str, body: Encoded) -> Response {

@@ -4,12 +4,16 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use lamplight_shared::Refusal;
 use lamplight_shared::wording::cut;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ureq::Agent;
-use ureq::http::{StatusCode, Uri};
+use ureq::http::{Method, Request, StatusCode, Uri};
+use ureq::{Agent, AsSendBody};
 
-const TIME_LIMIT: Duration = Duration::from_secs(20);
+/// Longer than a server waits for a lock.
+const TIME_LIMIT: Duration = Duration::from_secs(40);
 const ANSWER_LIMIT: u64 = 256 << 20;
 
 /// No Lamplight answered, so nothing is known either way.
@@ -46,6 +50,11 @@ pub fn base(url: &Uri) -> String {
     format!("{}/", url.to_string().trim_end_matches('/'))
 }
 
+/// `text` made safe for one segment of a path, or one value of a query.
+pub fn encoded(text: &str) -> impl fmt::Display {
+    utf8_percent_encode(text, NON_ALPHANUMERIC)
+}
+
 impl Client {
     pub fn new(server: &Uri) -> anyhow::Result<Self> {
         let token = std::env::var("LAMPLIGHT_TOKEN").ok().filter(|token| !token.trim().is_empty());
@@ -62,27 +71,55 @@ impl Client {
         })
     }
 
+    pub fn base(&self) -> &str {
+        &self.base
+    }
+
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
+        self.exchange(Method::GET, path, ())
+    }
+
+    pub fn send<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &impl Serialize,
+    ) -> anyhow::Result<T> {
+        self.exchange(method, path, serde_json::to_vec(body)?)
+    }
+
+    fn exchange<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: impl AsSendBody,
+    ) -> anyhow::Result<T> {
         let base = &self.base;
         let no_answer = |error| {
             Unreachable(format!(
                 "no answer from {base} ({error}); check the address, and that the server runs"
             ))
         };
-        let request =
-            self.agent.get(format!("{base}{path}")).header("authorization", &self.authorization);
-        let mut response = request.call().map_err(no_answer)?;
+        let request = Request::builder().method(method).uri(format!("{base}{path}"));
+        let request = request
+            .header("authorization", &self.authorization)
+            .header("content-type", "application/json");
+        let mut response = self
+            .agent
+            .run(request.body(body).context("LAMPLIGHT_TOKEN is not a token")?)
+            .map_err(no_answer)?;
         let body = response
             .body_mut()
             .with_config()
             .limit(ANSWER_LIMIT)
             .read_to_vec()
             .map_err(no_answer)?;
-        let said = || cut(String::from_utf8_lossy(&body).trim(), 600);
+        let said = || cut(String::from_utf8_lossy(&body).trim(), 1200);
         match response.status() {
             StatusCode::UNAUTHORIZED => bail!(
                 "{base} does not know the token in LAMPLIGHT_TOKEN; make another with `lamplight token new`"
             ),
+            StatusCode::CONFLICT => Err(Refusal(said()).into()),
             status if status.is_client_error() => {
                 bail!("{base} refused ({}): {}", status.as_u16(), said())
             }

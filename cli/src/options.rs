@@ -1,11 +1,16 @@
 //! Options that several commands share.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
+use anyhow::{anyhow, ensure};
 use clap::{Arg, Args, Command, Parser};
 use lamplight_shared::Stamp;
+use lamplight_shared::limits::Size;
 use lamplight_shared::reading::stamp::{self, Setting};
 use lamplight_store::clock;
+use lamplight_store::folder::plainly;
 use lamplight_store::state::StateFolder;
 
 #[derive(Args)]
@@ -89,4 +94,23 @@ pub fn parse<T: Parser>() -> T {
     }
     T::from_arg_matches(&without_empty_variables(T::command()).get_matches())
         .unwrap_or_else(|error| error.exit())
+}
+
+/// A named file's bytes, or standard input's for `-`.
+pub fn read_input(path: &Path, limit: Size) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = open_input(path).and_then(|input| input.take(limit.0 + 1).read_to_end(&mut bytes));
+    read.map_err(|error| {
+        anyhow!("{} cannot be read ({}); check the path", path.display(), plainly(&error))
+    })?;
+    ensure!(
+        bytes.len() as u64 <= limit.0,
+        "{} is larger than the limit of {limit}",
+        path.display()
+    );
+    Ok(bytes)
+}
+
+pub fn open_input(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }

@@ -18,9 +18,11 @@ pub const PLAIN: Style = Style::new();
 /// How a command ended. Usage errors, which exit with 2, never get this far.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    Fine = 0,
-    Failed = 1,
-    Unestablished = 3,
+    Fine,
+    Failed,
+    Unestablished,
+    /// The exit code of a command that was run for the user.
+    Passed(u8),
 }
 
 pub fn exit(result: anyhow::Result<Outcome>) -> ExitCode {
@@ -32,12 +34,23 @@ pub fn exit(result: anyhow::Result<Outcome>) -> ExitCode {
             Outcome::Failed
         }
     });
-    ExitCode::from(outcome as u8)
+    ExitCode::from(match outcome {
+        Outcome::Fine => 0,
+        Outcome::Failed => 1,
+        Outcome::Unestablished => 3,
+        Outcome::Passed(code) => code,
+    })
 }
 
 /// Tells the person something on standard error.
 pub fn notice(text: &str) {
-    let _ = writeln!(io::stderr(), "lamplight: {}", inert(text));
+    let program = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let _ = writeln!(
+        io::stderr(),
+        "{}: {}",
+        program.file_name().unwrap_or_default().display(),
+        inert(text)
+    );
 }
 
 /// Writes text that is already safe. A reader that has left, such as `head`, is no failure.
@@ -61,6 +74,15 @@ pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     plain(&text)
 }
 
+pub fn completions(
+    shell: clap_complete::Shell,
+    mut command: clap::Command,
+) -> anyhow::Result<Outcome> {
+    let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+    clap_complete::generate(shell, &mut command, name, &mut script);
+    plain(&String::from_utf8_lossy(&script)).map(|()| Outcome::Fine)
+}
+
 pub fn style(severity: Severity) -> Style {
     match severity {
         Severity::Calm => AnsiColor::Green.on_default(),
@@ -70,6 +92,11 @@ pub fn style(severity: Severity) -> Style {
 }
 
 pub type Cell = (Style, String);
+
+/// An empty first cell, which sets a row in from the margin.
+pub fn indent() -> Cell {
+    (PLAIN, String::new())
+}
 
 /// Lines on their way to standard output.
 pub struct Screen {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Stamp;
+use crate::runs::RunEntry;
 
 /// The whole board or, when `base` is set, only what changed since that tag.
 /// Every list is sorted by its key.
@@ -18,6 +19,8 @@ pub struct Board {
     pub tier: Tier,
     pub rooms: Vec<Room>,
     pub desks: Vec<Desk>,
+    /// Every run that is not finished, and the ten that finished last.
+    pub runs: Vec<RunEntry>,
     /// Everything that needs a person.
     pub attention: Vec<Attention>,
     /// On a delta, the entries to drop, each as `list/key`.
@@ -26,6 +29,10 @@ pub struct Board {
 }
 
 impl Board {
+    pub fn has_nothing_to_judge(&self) -> bool {
+        self.desks.is_empty() && self.runs.is_empty()
+    }
+
     pub fn desk(&self, id: &str) -> Option<&Desk> {
         let found = self.desks.binary_search_by(|desk| desk.id.as_str().cmp(id));
         self.desks.get(found.ok()?)
@@ -202,7 +209,7 @@ impl Tier {
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Attention {
     pub kind: AttentionKind,
-    /// A desk's id; for a fault, the part of the office that has it.
+    /// A desk's or a run's id; for a fault, the part of the office that has it.
     pub subject: String,
     /// When it began.
     pub since: Stamp,
@@ -217,6 +224,7 @@ pub struct Attention {
 pub enum AttentionKind {
     Fault,
     Blocked,
+    Run,
     Stale,
     Unreadable,
     Unknown,
@@ -227,6 +235,7 @@ impl AttentionKind {
         match self {
             Self::Fault => "fault",
             Self::Blocked => "blocked",
+            Self::Run => "run",
             Self::Stale => "stale",
             Self::Unreadable => "unreadable",
             Self::Unknown => "unknown",

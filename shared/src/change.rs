@@ -116,7 +116,7 @@ impl Report {
         let field =
             fields(file, "week").pop().unwrap_or_else(|| file.append("week", CstInputValue::Null));
         let original = json::parse_object(source)?;
-        let earlier = status::field(&original, "week");
+        let earlier = json::field(&original, "week");
         let week = field.array_value_or_set();
         match earlier {
             Some(Value::Array(list)) if list.elements.len() >= WEEK_ENTRIES_KEPT => {
@@ -129,7 +129,7 @@ impl Report {
                 }
             }
             None | Some(Value::Array(_)) => {}
-            Some(lone) if status::is_blank(lone) => {}
+            Some(lone) if json::is_blank(lone) => {}
             Some(lone) => drop(week.append(copy(lone))),
         }
         for did in finished {

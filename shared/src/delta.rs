@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::runs::RunEntry;
 use crate::{Attention, Board, Desk, Room};
 
 /// An entry in one of the board's lists, which are all sorted by key.
@@ -28,6 +29,14 @@ impl Keyed for Desk {
     }
 }
 
+impl Keyed for RunEntry {
+    const PREFIX: &'static str = "runs/";
+
+    fn key(&self) -> Cow<'_, str> {
+        Cow::Borrowed(&self.id)
+    }
+}
+
 impl Keyed for Attention {
     const PREFIX: &'static str = "attention/";
 
@@ -46,6 +55,7 @@ impl Board {
             tier: newer.tier,
             rooms: diff_list(&self.rooms, &newer.rooms, &mut removed),
             desks: diff_list(&self.desks, &newer.desks, &mut removed),
+            runs: diff_list(&self.runs, &newer.runs, &mut removed),
             attention: diff_list(&self.attention, &newer.attention, &mut removed),
             removed,
         }
@@ -62,6 +72,7 @@ impl Board {
         self.tier = answer.tier;
         apply_list(&mut self.rooms, answer.rooms, &answer.removed);
         apply_list(&mut self.desks, answer.desks, &answer.removed);
+        apply_list(&mut self.runs, answer.runs, &answer.removed);
         apply_list(&mut self.attention, answer.attention, &answer.removed);
         if self.base.is_some() {
             self.removed.extend(answer.removed);
@@ -71,7 +82,7 @@ impl Board {
     /// How many entries this holds, as a measure of its size.
     pub fn entries(&self) -> usize {
         let seats: usize = self.rooms.iter().map(|room| 1 + room.desks.len() / 16).sum();
-        seats + self.desks.len() + self.attention.len() + self.removed.len()
+        seats + self.desks.len() + self.runs.len() + self.attention.len() + self.removed.len()
     }
 }
 

@@ -3,6 +3,8 @@
 
 pub mod board;
 pub mod delta;
+mod refusal;
+pub mod runs;
 pub mod time;
 pub mod wording;
 
@@ -25,4 +27,5 @@ pub mod schema;
 pub mod zone;
 
 pub use board::{Attention, AttentionKind, Board, Desk, DeskDetail, Room, State, Tier};
+pub use refusal::Refusal;
 pub use time::Stamp;

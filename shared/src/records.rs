@@ -8,6 +8,9 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::reading::config::Config;
 use crate::reading::status::Status;
+use crate::runs::RunEntry;
+use crate::runs::document::Run;
+use crate::runs::health::Health;
 use crate::{Stamp, State};
 
 #[derive(Clone, Debug, Default)]
@@ -20,6 +23,7 @@ pub struct Records {
     pub bios: BTreeMap<String, DocumentRecord>,
     /// Each desk's newest daily report.
     pub reports: BTreeMap<String, DocumentRecord>,
+    pub runs: BTreeMap<String, RunRecord>,
     /// What is wrong with the office itself, by subject.
     pub faults: BTreeMap<String, Fault>,
 }
@@ -30,8 +34,11 @@ impl Records {
 
     /// Raises or clears a fault. One that persists keeps the instant at which it began.
     pub fn set_fault(&mut self, subject: &str, cause: Option<String>, now: Stamp) {
-        let since = self.faults.remove(subject).map_or(now, |fault| fault.since);
-        self.faults.extend(cause.map(|cause| (subject.to_owned(), Fault { cause, since })));
+        let earlier = self.faults.remove(subject);
+        self.faults
+            .extend(cause.map(|cause| {
+                (subject.to_owned(), Fault::continuing(earlier.as_ref(), cause, now))
+            }));
     }
 }
 
@@ -39,6 +46,13 @@ impl Records {
 pub struct Fault {
     pub cause: String,
     pub since: Stamp,
+}
+
+impl Fault {
+    /// A fault that follows on from an earlier one keeps the instant at which that began.
+    fn continuing(earlier: Option<&Self>, cause: String, first_seen: Stamp) -> Self {
+        Self { cause, since: earlier.map_or(first_seen, |fault| fault.since) }
+    }
 }
 
 /// A bio or a report. Its text stays on disk until someone opens the desk.
@@ -90,8 +104,47 @@ impl DeskRecord {
             }
             Err(cause) => {
                 let first_seen = if self.status.is_some() { now } else { written };
-                let since = self.failure.as_ref().map_or(first_seen, |failure| failure.since);
-                self.failure = Some(Fault { cause, since });
+                self.failure = Some(Fault::continuing(self.failure.as_ref(), cause, first_seen));
+            }
+        }
+    }
+}
+
+/// One run's document.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RunRecord {
+    /// The last content that could be read.
+    pub content: Option<RunContent>,
+    pub failure: Option<Fault>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RunContent {
+    Open(Arc<Run>),
+    /// Time changes nothing about it, so its tasks are not kept.
+    Finished(RunEntry),
+}
+
+impl From<Run> for RunContent {
+    fn from(run: Run) -> Self {
+        if run.is_finished() {
+            Self::Finished(Health::at(&run, run.written).entry())
+        } else {
+            Self::Open(Arc::new(run))
+        }
+    }
+}
+
+impl RunRecord {
+    pub fn after(&self, reading: Result<RunContent, String>, written: Stamp, now: Stamp) -> Self {
+        match reading {
+            Ok(content) => Self { content: Some(content), failure: None },
+            Err(cause) => {
+                let first_seen = if self.content.is_some() { now } else { written.min(now) };
+                Self {
+                    content: self.content.clone(),
+                    failure: Some(Fault::continuing(self.failure.as_ref(), cause, first_seen)),
+                }
             }
         }
     }

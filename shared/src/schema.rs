@@ -4,6 +4,10 @@ use schemars::{Schema, schema_for};
 
 use crate::reading::config::Config;
 use crate::reading::status::Status;
+use crate::runs::Diagnosis;
+use crate::runs::change::Change;
+use crate::runs::document::Run;
+use crate::runs::plan::Plan;
 use crate::{Board, DeskDetail};
 
 type Generate = fn() -> Schema;
@@ -13,6 +17,10 @@ const ALL: &[(&str, Generate)] = &[
     ("config", || schema_for!(Config)),
     ("board", || schema_for!(Board)),
     ("desk", || schema_for!(DeskDetail)),
+    ("run", || schema_for!(Run)),
+    ("plan", || schema_for!(Plan)),
+    ("run-change", || schema_for!(Change)),
+    ("diagnosis", || schema_for!(Diagnosis)),
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {

@@ -96,7 +96,8 @@ impl Gate {
             Some(Credential::Token(scope)) => {
                 let subject = || route?.subject(request.uri().path());
                 match (need, &scope) {
-                    (Need::Read | Need::ReadDesk, Scope::Read) => Ok(None),
+                    (Need::Read | Need::ReadDesk | Need::ReadRuns, Scope::Read)
+                    | (Need::ReadRuns | Need::Runs, Scope::Runs) => Ok(None),
                     (Need::ReadDesk, Scope::Desk(id)) if subject().as_ref() == Some(id) => Ok(None),
                     _ => Err(Refusal(
                         StatusCode::FORBIDDEN,

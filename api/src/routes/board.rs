@@ -10,8 +10,8 @@ use etag::EntityTag;
 use lamplight_store::office;
 
 use crate::App;
-use crate::encoding::{self, Encoded};
-use crate::reply::{self, Refusal, blocking};
+use crate::encoding;
+use crate::reply::{self, Refusal};
 use crate::snapshot::Snapshot;
 
 const BUILD: HeaderName = HeaderName::from_static("lamplight-build");
@@ -58,11 +58,8 @@ pub(super) async fn desk(
         .current(|latest| (latest.snapshot.board.desk(&id).cloned(), latest.basis.clone()))?;
     let entry = entry
         .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "There is no desk with this id."))?;
-    let body = blocking(move || {
-        let detail = office::detail(&app.office, &basis.records, &entry, basis.at);
-        Ok(Encoded::new(serde_json::to_vec(&detail)?, encoding::accepts(&headers, "gzip")))
-    });
-    Ok(reply::content(reply::JSON, body.await?))
+    reply::json(&headers, move || Ok(office::detail(&app.office, &basis.records, &entry, basis.at)))
+        .await
 }
 
 pub(super) async fn health(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {

@@ -2,6 +2,7 @@
 
 mod board;
 mod page;
+mod runs;
 mod sign_in;
 
 use std::sync::{Arc, LazyLock};
@@ -11,6 +12,7 @@ use axum::extract::DefaultBodyLimit;
 use axum::handler::Handler;
 use axum::http::{Method, StatusCode};
 use axum::routing::{MethodFilter, MethodRouter, on};
+use lamplight_shared::limits;
 
 pub(crate) use self::board::unchanged;
 use crate::App;
@@ -18,6 +20,7 @@ use crate::reply::Refusal;
 
 pub(crate) const BOARD: &str = "/api/board";
 const FORM_LIMIT: usize = 4096;
+const CHANGE_LIMIT: usize = 256 * 1024;
 
 pub struct Route {
     pub method: Method,
@@ -38,6 +41,10 @@ pub enum Need {
     Read,
     /// A read token, or the token of the desk that the path names.
     ReadDesk,
+    /// A read token or a runs token.
+    ReadRuns,
+    /// A runs token.
+    Runs,
 }
 
 pub fn table() -> &'static [Route] {
@@ -46,6 +53,21 @@ pub fn table() -> &'static [Route] {
         vec![
             Route::new(Method::GET, BOARD, Need::Read, board::poll),
             Route::new(Method::GET, "/api/desks/{id}", Need::ReadDesk, board::desk),
+            Route::new(Method::GET, "/api/runs", Need::ReadRuns, runs::list),
+            Route::new(Method::GET, "/api/runs/{id}", Need::ReadRuns, runs::show),
+            Route::new(Method::GET, "/api/runs/{id}/history", Need::ReadRuns, runs::history),
+            Route::new(
+                Method::PUT,
+                "/api/runs/{id}",
+                Need::Runs,
+                runs::create.layer(DefaultBodyLimit::max(limits::RUN.0 as usize)),
+            ),
+            Route::new(
+                Method::POST,
+                "/api/runs/{id}",
+                Need::Runs,
+                runs::change.layer(DefaultBodyLimit::max(CHANGE_LIMIT)),
+            ),
             Route::new(Method::GET, "/assets/{name}", Need::Read, page::asset),
             Route::new(Method::POST, "/logout", Need::Person, sign_in::sign_out),
             Route::new(Method::GET, "/", Need::Nothing, page::front),

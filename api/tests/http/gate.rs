@@ -130,3 +130,22 @@ async fn pages_carry_a_strict_policy() {
     assert!(policy.starts_with("default-src 'none'") && policy.contains("frame-ancestors 'none'"));
     assert!(!policy.contains("'unsafe-"), "{policy}");
 }
+
+#[tokio::test]
+async fn only_a_runs_token_changes_a_run() {
+    let site = Site::new();
+    for (scope, expected) in [
+        (Scope::Read, [403, 404]),
+        (Scope::Desk("r".into()), [403, 403]),
+        (Scope::Runs, [200, 200]),
+    ] {
+        let bearer = site.bearer(scope);
+        let headers = [("authorization", bearer.as_str()), ("content-type", "application/json")];
+        let created =
+            site.send("PUT", "/api/runs/r", &headers, r#"{"tasks": [{"id": "a"}]}"#).await;
+        assert_eq!([created.status, site.get("/api/runs/r", &headers).await.status], expected);
+    }
+    let bearer = site.bearer(Scope::Runs);
+    let outside = site.get("/api/runs/..%2Fledger", &[("authorization", &bearer)]).await;
+    assert!(outside.status == 409 && outside.text().contains("cannot be an id"));
+}

@@ -21,7 +21,7 @@ Examples:
   lamplight check
   lamplight check office/ledger.json --json")]
 pub struct Check {
-    /// A status file, a config or an office [default: the office]
+    /// A status file, a run, a config or an office [default: the office]
     path: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
@@ -33,7 +33,7 @@ pub struct Check {
 #[derive(Serialize)]
 struct Findings {
     ok: bool,
-    /// What is wrong with the office or its config.
+    /// What is wrong with the office, its config or its runs.
     faults: Vec<String>,
     desks: Vec<Seated>,
     /// Files in the office that are not read as desks.
@@ -53,6 +53,9 @@ impl Check {
         let now = self.when.now();
         let file = self.path.as_deref().filter(|path| !path.is_dir());
         let findings = match file {
+            Some(file) if let Some(faults) = office::runs::file_problems(file) => {
+                Findings { faults, ..Findings::new(&Records::default(), now) }
+            }
             Some(file) => {
                 let records = office::inspect(file, now)?;
                 let name = file.file_name().unwrap_or_default().to_string_lossy();
@@ -66,12 +69,12 @@ impl Check {
             None => {
                 let path = self.path.as_ref().unwrap_or(&folders.dir);
                 let reader = Reader::open_despite_config(path, now);
-                Findings {
-                    skipped: skipped(path, reader.records()),
-                    ..Findings::new(reader.records(), now)
-                }
+                let mut findings = Findings::new(reader.records(), now);
+                findings.faults.extend(office::runs::problems(path, reader.records()));
+                Findings { skipped: skipped(path, reader.records()), ..findings }
             }
         };
+        let findings = Findings { ok: findings.problems() == 0, ..findings };
         if self.json {
             output::json(&findings)?;
         } else {
@@ -92,8 +95,7 @@ impl Findings {
             })
         });
         let faults = records.faults.values().map(|fault| fault.cause.clone()).collect();
-        let findings = Self { ok: false, faults, desks: seated.collect(), skipped: Vec::new() };
-        Self { ok: findings.problems() == 0, ..findings }
+        Self { ok: false, faults, desks: seated.collect(), skipped: Vec::new() }
     }
 
     fn problems(&self) -> usize {

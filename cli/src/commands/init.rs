@@ -19,7 +19,7 @@ use crate::output::{BOLD, DIM, Outcome, PLAIN, Screen};
 const GUIDE: &str = include_str!("../templates/guide.md");
 const CONFIG: &str = include_str!("../templates/lamplight.toml");
 /// The schemas of the files that people and bots write.
-const SCHEMAS: [&str; 2] = ["status", "config"];
+const SCHEMAS: [&str; 3] = ["status", "config", "run"];
 
 /// Make an office, or add a config, schemas and a guide for bots to a folder of status files
 #[derive(Args)]

@@ -1,16 +1,14 @@
 //! `lamplight status`.
 
-use anyhow::ensure;
 use clap::Args;
 use lamplight_shared::records::Records;
 use lamplight_shared::wording::{self, LineKind, Severity};
-use lamplight_shared::{AttentionKind, Board, Desk, Stamp, judge};
-use lamplight_store::office::Reader;
-use ureq::http::Uri;
+use lamplight_shared::{AttentionKind, Board, Desk, Stamp};
 
-use crate::client::{self, Client};
 use crate::options::{Folders, When};
-use crate::output::{self, BOLD, Cell, DIM, Outcome, PLAIN, Screen};
+use crate::output::{self, BOLD, Cell, DIM, Outcome, PLAIN, Screen, indent};
+use crate::place::{Place, Remote};
+use crate::runctl::show::run_rows;
 
 /// Show the board in the terminal
 #[derive(Args)]
@@ -28,24 +26,14 @@ pub struct Status {
     check: bool,
     #[command(flatten)]
     when: When,
-    /// Ask this server instead of reading the folder, with the token in LAMPLIGHT_TOKEN
-    #[arg(long, env = "LAMPLIGHT_SERVER", value_name = "URL", value_parser = client::url)]
-    server: Option<Uri>,
+    #[command(flatten)]
+    remote: Remote,
 }
 
 impl Status {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
         let now = self.when.now();
-        let board = match &self.server {
-            Some(server) => {
-                ensure!(
-                    self.when.at.is_none(),
-                    "a server judges only the present; leave out --at, or read the folder"
-                );
-                Client::new(server)?.get("api/board")?
-            }
-            None => judge::board(Reader::open(&folders.dir, now)?.records(), now).board,
-        };
+        let board = Place::new(folders, &self.remote)?.board(self.when.at)?;
         if self.json {
             output::json(&board)?;
         } else {
@@ -57,7 +45,7 @@ impl Status {
             .any(|item| item.kind == AttentionKind::Fault && item.subject == Records::FOLDER);
         Ok(if is_blind || (self.check && !board.attention.is_empty()) {
             Outcome::Failed
-        } else if self.check && board.desks.is_empty() {
+        } else if self.check && board.has_nothing_to_judge() {
             Outcome::Unestablished
         } else {
             Outcome::Fine
@@ -74,7 +62,7 @@ fn draw(board: &Board, now: Stamp) -> Screen {
         vec![indent(), label, (DIM, row.age(now)), (BOLD, row.subject), (PLAIN, row.text)]
     });
     screen.table(&needs.collect::<Vec<_>>());
-    if board.desks.is_empty() && board.attention.is_empty() {
+    if board.has_nothing_to_judge() && board.attention.is_empty() {
         screen.line(PLAIN, wording::EMPTY_OFFICE);
         screen.line(BOLD, &format!("  {}", wording::FIRST_REPORT_COMMAND));
     }
@@ -86,6 +74,15 @@ fn draw(board: &Board, now: Stamp) -> Screen {
         );
     }
     screen.table(&rows);
+    if !board.runs.is_empty() {
+        screen.blank();
+        screen.line(BOLD, "Runs");
+        screen.table(
+            &run_rows(&board.runs, now)
+                .map(|row| [vec![indent()], row].concat())
+                .collect::<Vec<_>>(),
+        );
+    }
     if !board.desks.is_empty() {
         screen.blank();
         screen.line(DIM, &wording::tally(board));
@@ -119,8 +116,4 @@ fn desk_rows(desk: &Desk, now: Stamp) -> Vec<Vec<Cell>> {
     start.push(said.next().unwrap_or_else(indent));
     let continued = said.map(|cell| std::iter::repeat_n(indent(), columns).chain([cell]).collect());
     std::iter::once(start).chain(continued).collect()
-}
-
-fn indent() -> Cell {
-    (PLAIN, String::new())
 }

@@ -163,8 +163,8 @@ fn check_says_how_a_file_was_read_and_fails_on_any_problem() {
 #[test]
 fn a_report_is_readable_by_others_whatever_the_umask() {
     let place = Place::new();
-    let script = r#"umask 077 && "$0" report a && ls -l office/a.json"#;
-    let ran = Ran::of(place.program("sh").args(["-c", script, env!("CARGO_BIN_EXE_lamplight")]));
+    let script = r#"umask 077 && lamplight report a && ls -l office/a.json"#;
+    let ran = place.sh(script);
     assert!(ran.out.starts_with("-rw-r--r--"), "{}{}", ran.out, ran.err);
 }
 
@@ -194,11 +194,8 @@ fn a_secret_is_not_made_for_an_office_that_is_not_there() {
 #[test]
 fn completions_load_in_a_real_shell() {
     let place = Place::new();
-    let script = r#"source <("$0" completions bash) && COMP_WORDS=(lamplight rep) COMP_CWORD=1 && _lamplight lamplight rep lamplight && echo "${COMPREPLY[@]}""#;
-    assert_eq!(
-        Ran::of(place.program("bash").args(["-c", script, env!("CARGO_BIN_EXE_lamplight")])).out,
-        "report\n"
-    );
+    let script = r#"source <(lamplight completions bash) && COMP_WORDS=(lamplight rep) COMP_CWORD=1 && _lamplight lamplight rep lamplight && echo "${COMPREPLY[@]}""#;
+    assert_eq!(Ran::of(place.program("bash").args(["-c", script])).out, "report\n");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The built binary, on real folders and over real HTTP.
 
 mod commands;
+mod racing;
+mod runs;
 mod serving;
 mod support;

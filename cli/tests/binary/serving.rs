@@ -105,11 +105,8 @@ fn a_generated_password_is_shown_once_and_can_be_replaced_while_serving() {
     drop(served);
     let served = place.start(&mut place.command(&["serve"]));
     assert_eq!(served.sign_in(&generated).status(), 303);
-    let script = r#"printf 'typed in\r\n' | "$0" password"#;
-    assert_eq!(
-        Ran::of(place.program("sh").args(["-c", script, env!("CARGO_BIN_EXE_lamplight")])).code,
-        0
-    );
+    let script = r#"printf 'typed in\r\n' | lamplight password"#;
+    assert_eq!(place.sh(script).code, 0);
     assert_eq!(
         [served.sign_in(&generated).status(), served.sign_in("typed+in").status()],
         [401, 303]

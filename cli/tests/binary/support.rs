@@ -12,7 +12,11 @@ use tempfile::TempDir;
 pub const PASSWORD: &str = "correct-horse";
 
 /// A working directory that holds `office` and `state`.
-pub struct Place(TempDir);
+pub struct Place {
+    root: TempDir,
+    /// What sends commands through a server, when they should go through one.
+    remote: Vec<(&'static str, String)>,
+}
 
 pub struct Ran {
     pub code: i32,
@@ -22,7 +26,7 @@ pub struct Ran {
 
 impl Place {
     pub fn bare() -> Self {
-        Self(TempDir::new().unwrap())
+        Self { root: TempDir::new().unwrap(), remote: Vec::new() }
     }
 
     pub fn new() -> Self {
@@ -32,7 +36,7 @@ impl Place {
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
+        self.root.path().join(name)
     }
 
     pub fn write(&self, name: &str, text: impl AsRef<[u8]>) {
@@ -48,9 +52,12 @@ impl Place {
     /// A program that knows nothing of the environment that the tests run in.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env_clear().stdin(Stdio::null());
-        command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.0.path());
-        command.env("LAMPLIGHT_STATE_DIR", self.path("state"));
+        command.current_dir(self.root.path()).env_clear().stdin(Stdio::null());
+        let built = Path::new(env!("CARGO_BIN_EXE_runctl")).parent().unwrap().display();
+        command
+            .env("PATH", format!("{built}:{}", std::env::var("PATH").unwrap()))
+            .env("HOME", self.root.path());
+        command.env("LAMPLIGHT_STATE_DIR", self.path("state")).envs(self.remote.iter().cloned());
         command
     }
 
@@ -60,6 +67,32 @@ impl Place {
         command
     }
 
+    /// Runs a script, in which both binaries are on the path.
+    pub fn sh(&self, script: &str) -> Ran {
+        Ran::of(self.program("sh").args(["-ec", script]))
+    }
+
+    /// The same for a script that must succeed.
+    #[track_caller]
+    pub fn sh_ok(&self, script: &str) -> String {
+        self.sh(script).printed(script)
+    }
+
+    /// Runs a test on the folder, and again with its commands going through a server, whose token
+    /// has this scope. There, a command that tried the folder would find none.
+    pub fn both_ways(scope: &[&str], test: impl Fn(&Self)) {
+        test(&Self::new());
+        let mut place = Self::new();
+        let served = place.serve();
+        let token = place.ok(&[&["token", "new"], scope].concat());
+        place.remote = vec![
+            ("LAMPLIGHT_SERVER", served.url.clone()),
+            ("LAMPLIGHT_TOKEN", token),
+            ("LAMPLIGHT_DIR", "nowhere".to_owned()),
+        ];
+        test(&place);
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Ran {
         Ran::of(&mut self.command(arguments))
     }
@@ -67,9 +100,7 @@ impl Place {
     /// Runs a command that must succeed, and returns what it printed.
     #[track_caller]
     pub fn ok(&self, arguments: &[&str]) -> String {
-        let ran = self.run(arguments);
-        assert_eq!(ran.code, 0, "{arguments:?}: {}{}", ran.out, ran.err);
-        ran.out.trim_end().to_owned()
+        self.run(arguments).printed(&arguments.join(" "))
     }
 
     pub fn serve(&self) -> Served {
@@ -102,6 +133,12 @@ impl Ran {
             out: text(output.stdout),
             err: text(output.stderr),
         }
+    }
+
+    #[track_caller]
+    fn printed(self, by: &str) -> String {
+        assert_eq!(self.code, 0, "{by}: {}{}", self.out, self.err);
+        self.out.trim_end().to_owned()
     }
 
     pub fn json(&self) -> Value {

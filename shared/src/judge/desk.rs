@@ -11,9 +11,6 @@ use crate::time::WEEK;
 use crate::wording::{BOARD_TEXT_LIMIT, cut};
 use crate::{Attention, AttentionKind, Desk, DeskDetail, Stamp, State, Tier};
 
-/// How long a file may be unreadable, in the hope that its writer has not finished.
-const HALF_WRITTEN_SECONDS: i64 = 5;
-
 static NO_CADENCE: Cadence = Cadence { every: None, schedule: None, grace: None };
 
 pub(super) struct Judged<'a> {
@@ -53,9 +50,9 @@ impl<'a> Judged<'a> {
                 (edges.tier(clock), edges.goes_stale())
             }
         };
-        let failure = record.and_then(|record| record.failure.as_ref()).filter(|failure| {
-            status.is_none() || clock.has_reached(failure.since + HALF_WRITTEN_SECONDS)
-        });
+        let failure = record
+            .and_then(|record| record.failure.as_ref())
+            .filter(|failure| clock.has_outlasted_its_writer(failure, status.is_some()));
         // Without a stamp it is not known to have gone quiet, only that it cannot be judged.
         let is_off_duty = tier.is_stale() && updated.is_some() && !cadence.is_set();
         let parked = failure.is_none()

@@ -1,6 +1,7 @@
 //! Records and an instant become the board. Every tier is decided here, once.
 
 mod desk;
+mod runs;
 mod seating;
 mod tiers;
 
@@ -8,10 +9,14 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use self::desk::Judged;
+pub use self::runs::all_runs;
 use crate::delta::Keyed;
-use crate::records::{Records, digest};
+use crate::records::{Fault, Records, digest};
 use crate::wording::{BOARD_TEXT_LIMIT, cut};
 use crate::{Attention, AttentionKind, Board, Desk, DeskDetail, Room, Stamp, Tier};
+
+/// How long a file may be unreadable, in the hope that its writer has not finished.
+const HALF_WRITTEN_SECONDS: i64 = 5;
 
 pub struct Judgement {
     pub board: Board,
@@ -20,7 +25,7 @@ pub struct Judgement {
 }
 
 pub fn board(records: &Records, now: Stamp) -> Judgement {
-    let mut clock = Clock { now, next_change: None };
+    let mut clock = Clock::new(now);
     let mut board = Board::default();
     let mut everyone = Vec::new();
     for seats in seating::rooms(records) {
@@ -41,6 +46,7 @@ pub fn board(records: &Records, now: Stamp) -> Judgement {
     board
         .attention
         .extend(everyone.iter().filter_map(|desk| desk.attention(|name| bearers[name] > 1)));
+    runs::judge(records, &mut clock, &mut board);
     board.attention.extend(records.faults.iter().map(|(subject, fault)| Attention {
         kind: AttentionKind::Fault,
         subject: subject.clone(),
@@ -58,7 +64,7 @@ pub fn board(records: &Records, now: Stamp) -> Judgement {
 
 /// A desk's detail, less the texts of its bio and report. `entry` is its entry on the board.
 pub fn detail(records: &Records, entry: &Desk, now: Stamp) -> DeskDetail {
-    Judged::new(records, &entry.id, &mut Clock { now, next_change: None }).detail(entry)
+    Judged::new(records, &entry.id, &mut Clock::new(now)).detail(entry)
 }
 
 fn studio_tier(desks: &[Desk]) -> Tier {
@@ -85,13 +91,17 @@ fn short_hash(digest: u64) -> String {
 
 /// The clock as the judge sees it. Each question put to it that will one day get another answer
 /// is remembered, so no rule can depend on the time without also setting the timer.
-struct Clock {
-    now: Stamp,
+pub(crate) struct Clock {
+    pub now: Stamp,
     next_change: Option<Stamp>,
 }
 
 impl Clock {
-    fn has_reached(&mut self, instant: Stamp) -> bool {
+    pub fn new(now: Stamp) -> Self {
+        Self { now, next_change: None }
+    }
+
+    pub fn has_reached(&mut self, instant: Stamp) -> bool {
         if instant > self.now {
             self.next_change =
                 Some(self.next_change.map_or(instant, |earliest| earliest.min(instant)));
@@ -99,7 +109,12 @@ impl Clock {
         instant <= self.now
     }
 
-    fn is_past(&mut self, last_second: Stamp) -> bool {
+    /// Whether an unreadable file counts yet. One that was readable may only be half-written.
+    fn has_outlasted_its_writer(&mut self, failure: &Fault, was_readable: bool) -> bool {
+        !was_readable || self.has_reached(failure.since + HALF_WRITTEN_SECONDS)
+    }
+
+    pub fn is_past(&mut self, last_second: Stamp) -> bool {
         self.has_reached(last_second + 1)
     }
 }

@@ -5,7 +5,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
-use super::{line_at, pasting_remedy, saving_fault};
+use super::{decode, line_at, pasting_remedy, saving_fault, unfenced};
 use crate::limits::JSON_NESTING;
 
 pub(crate) fn options() -> ParseOptions {
@@ -22,6 +22,16 @@ pub(crate) fn parse_object(text: &str) -> Result<Object<'_>, String> {
         Some(Value::Object(object)) => Ok(object),
         Some(other) => Err(format!("The file holds {}, not an object; write one {{…}} with the fields in it.", kind(&other))),
     }
+}
+
+/// Reads a file whose fields are ours alone, and so are checked strictly.
+pub(crate) fn read_as<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    let decoded = decode(bytes);
+    decoded.problem().map_or(Ok(()), Err)?;
+    let source = unfenced(&decoded.text);
+    parse_object(source)?;
+    jsonc_parser::parse_to_serde_value(source, &options())
+        .map_err(|error| format!("Line {}: {}; correct it.", error.line_display(), error.kind()))
 }
 
 pub(crate) fn kind(value: &Value<'_>) -> &'static str {
@@ -49,7 +59,24 @@ pub(crate) fn is_key(written: &str, name: &str) -> bool {
         key.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
     }
     // `_state` is a field of someone else's, not a spelling of `state`.
-    !written.starts_with('_') && letters(written).eq(letters(name))
+    written == name || !written.starts_with('_') && letters(written).eq(letters(name))
+}
+
+pub(crate) fn field<'a>(object: &'a Object<'a>, name: &str) -> Option<&'a Value<'a>> {
+    object
+        .properties
+        .iter()
+        .rfind(|field| is_key(field.name.as_str(), name))
+        .map(|field| &field.value)
+}
+
+pub(crate) fn is_blank(value: &Value<'_>) -> bool {
+    match value {
+        Value::NullKeyword(_) => true,
+        Value::StringLit(string) => string.value.trim().is_empty(),
+        Value::Object(object) => object.properties.is_empty(),
+        _ => false,
+    }
 }
 
 fn depth(value: &Value<'_>) -> usize {

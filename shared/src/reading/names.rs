@@ -16,6 +16,16 @@ pub fn stem_of<'a>(file_name: &'a str, extension: &str) -> Option<&'a str> {
     (found.eq_ignore_ascii_case(extension) && !file_name.starts_with(['.', '_'])).then_some(stem)
 }
 
+/// Every spelling of `<stem>.json`, the usual one first.
+pub fn json_names(stem: &str) -> impl Iterator<Item = String> {
+    (0..16_u8).map(move |capitals| {
+        let letter = |(place, letter): (usize, char)| {
+            if capitals >> place & 1 == 1 { letter.to_ascii_uppercase() } else { letter }
+        };
+        format!("{stem}.{}", "json".char_indices().map(letter).collect::<String>())
+    })
+}
+
 /// Refuses an id whose file would lie outside the folder, or would never be read.
 pub fn check_id(id: &str) -> Result<(), String> {
     let cause = if id.trim().is_empty() {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use jsonc_parser::ast::{Object, Value};
 
-use super::json::{self, as_written, is_key};
+use super::json::{self, as_written, field, is_blank, is_key};
 use super::stamp::{self, Setting};
 use super::{decode, quoted, unfenced};
 use crate::board::{ExtraField, Finished};
@@ -262,23 +262,6 @@ impl<'a> Fields<'a> {
         week.reverse();
         week.sort_by_key(|entry| Reverse(entry.at));
         week
-    }
-}
-
-pub(crate) fn field<'a>(object: &'a Object<'a>, name: &str) -> Option<&'a Value<'a>> {
-    object
-        .properties
-        .iter()
-        .rfind(|field| is_key(field.name.as_str(), name))
-        .map(|field| &field.value)
-}
-
-pub(crate) fn is_blank(value: &Value<'_>) -> bool {
-    match value {
-        Value::NullKeyword(_) => true,
-        Value::StringLit(string) => string.value.trim().is_empty(),
-        Value::Object(object) => object.properties.is_empty(),
-        _ => false,
     }
 }
 

@@ -6,16 +6,20 @@ mod daylight;
 mod desk;
 mod office;
 mod page;
+mod runs;
 
 pub use contact::{Outage, no_contact, out_of_date};
 pub use daylight::{Legend, NO_WEBGL, legend};
 pub use desk::{DeskRow, Line, LineKind, Look};
 pub use office::{
-    AttentionRow, EMPTY_OFFICE, FIRST_REPORT_COMMAND, Headline, attention_rows, headline, tally,
-    worst_first,
+    AttentionRow, EMPTY_OFFICE, FIRST_REPORT_COMMAND, Headline, attention_rows, headline,
+    runs_in_order, tally, worst_first,
 };
 pub use page::{
     PASSWORD_COMMAND, PASSWORD_HINT, SIGN_IN_INVITATION, Tab, marks, rooms_in_order, time_of_day,
+};
+pub use runs::{
+    CREATE_RUN_COMMAND, NO_RUNS, RUNS_LISTED, TIMELINE_LEGEND, action_outcome, run_out_of_date,
 };
 
 use crate::time::{DAY, HOUR, MINUTE};

@@ -1,6 +1,7 @@
 //! How the office as a whole is put into words.
 
 use super::{Look, Severity, count, inert, span};
+use crate::runs::RunEntry;
 use crate::{Attention, AttentionKind, Board, Desk, Stamp, Tier};
 
 pub const EMPTY_OFFICE: &str = "No bot has filed a status yet. To seat the first one:";
@@ -16,8 +17,12 @@ pub struct Headline {
 
 pub fn headline(board: &Board) -> Headline {
     let (text, severity) = match (board.attention.len(), board.tier) {
-        (0, _) if board.desks.is_empty() => ("Nothing to judge yet".to_owned(), Severity::Notice),
-        (0, Tier::Unknown) => ("Every desk is parked".to_owned(), Severity::Notice),
+        (0, _) if board.has_nothing_to_judge() => {
+            ("Nothing to judge yet".to_owned(), Severity::Notice)
+        }
+        (0, Tier::Unknown) if !board.desks.is_empty() => {
+            ("Every desk is parked".to_owned(), Severity::Notice)
+        }
         (0, _) => ("Nothing needs you".to_owned(), Severity::Calm),
         (1, _) => ("1 thing needs you".to_owned(), Severity::Alarm),
         (many, _) => (format!("{many} things need you"), Severity::Alarm),
@@ -85,6 +90,11 @@ pub fn worst_first(board: &Board) -> Vec<&Desk> {
         [worry, desk.updated.unwrap_or_default().unix()]
     };
     ranked(&board.desks, rank).collect()
+}
+
+/// Every run, worst first; among equals, the one that moved last.
+pub fn runs_in_order(runs: &[RunEntry]) -> impl Iterator<Item = &RunEntry> {
+    ranked(runs, |run| [run.state as i64, -run.last_progress.unwrap_or_default().unix()])
 }
 
 /// Sorts through one key type, because each further one adds kilobytes to the page.

@@ -6,6 +6,7 @@ mod deltas;
 mod reading;
 mod reports;
 mod rooms;
+mod runs;
 mod support;
 mod tiers;
 mod wording;

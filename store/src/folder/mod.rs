@@ -110,10 +110,7 @@ impl Folder {
 
     /// `None` if there is no such file.
     pub fn read(&self, path: &str, limit: Size) -> Result<Option<Content>, Unreadable> {
-        // Without this flag, opening a named pipe waits for a writer.
-        let mut options = OpenOptions::new();
-        options.read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed());
-        let file = match self.dir.open_with(path, &options) {
+        let file = match self.dir.open_with(path, unblocking().read(true)) {
             Ok(file) => file,
             Err(_) if self.is_link(path) && self.version(path).is_none() => {
                 return Err(Unreadable::BadLink);
@@ -161,6 +158,13 @@ impl Folder {
     fn is_link(&self, path: &str) -> bool {
         self.dir.symlink_metadata(path).is_ok_and(|metadata| metadata.is_symlink())
     }
+}
+
+/// Without this flag, opening a named pipe waits for its other end.
+fn unblocking() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.custom_flags(OFlags::NONBLOCK.bits().cast_signed());
+    options
 }
 
 fn is_absent(error: &io::Error) -> bool {

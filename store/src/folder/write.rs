@@ -1,7 +1,7 @@
 //! The one way to write: lock, read, change, replace atomically.
 
 use std::fs::{File, Permissions, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{PermissionsExt, fchown};
 use std::path::Path;
 use std::sync::mpsc;
@@ -12,7 +12,7 @@ use cap_std::fs::{MetadataExt, OpenOptions, OpenOptionsExt};
 use lamplight_shared::limits::Size;
 use lamplight_shared::records::digest;
 
-use super::{Folder, Unreadable, plainly};
+use super::{Folder, Unreadable, plainly, unblocking};
 
 /// Lock files are never renamed or removed, so every process locks the same one.
 const LOCKS: &str = ".locks";
@@ -50,6 +50,36 @@ impl Folder {
             self.replace(path, bytes)?;
         }
         Ok(is_new)
+    }
+
+    /// Appends, durably, whatever `addition` makes of the file's last `tail` bytes. The caller holds
+    /// a lock that covers the file.
+    pub fn append(
+        &self,
+        path: &str,
+        tail: u64,
+        addition: impl FnOnce(&[u8]) -> Option<String>,
+    ) -> anyhow::Result<()> {
+        let append = || {
+            let mut end = Vec::new();
+            let existing = self
+                .has(path)
+                .then(|| self.dir.open_with(path, unblocking().read(true).append(true)))
+                .transpose()?;
+            let existing = existing.map(cap_std::fs::File::into_std);
+            if let Some(mut file) = existing.as_ref() {
+                file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(tail)))?;
+                file.take(tail).read_to_end(&mut end)?;
+            }
+            let Some(text) = addition(&end) else { return Ok(()) };
+            // Whoever may replace the folder's files must be able to append to this one.
+            let mode = self.file_mode | self.dir.dir_metadata()?.mode() & 0o022;
+            self.make_folder(path.rsplit_once('/').map_or(".", |(parent, _)| parent))?;
+            let mut file = existing.map_or_else(|| self.create_new(path, mode), Ok)?;
+            file.write_all(text.as_bytes())?;
+            file.sync_data()
+        };
+        append().map_err(|error| self.cannot_write(path, &error))
     }
 
     /// Copies a file to a new name beside it that no reader picks up, and returns that name.

@@ -11,6 +11,7 @@ use lamplight_shared::reading::status::{self, Status};
 use lamplight_shared::records::{DeskRecord, Records};
 use lamplight_shared::{Stamp, limits};
 
+use super::in_parallel;
 use super::reader::{Changes, set_fault};
 use crate::folder::{Folder, Version};
 
@@ -150,25 +151,4 @@ impl DeskFiles {
         };
         Some((name.clone(), reading))
     }
-}
-
-/// Maps in order. The threads end with the call, so that a server at rest keeps no pool.
-fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    const WORTH_A_THREAD: usize = 200;
-    if items.len() <= WORTH_A_THREAD {
-        return items.iter().map(work).collect();
-    }
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
-    std::thread::scope(|scope| {
-        let shares = items.chunks(items.len().div_ceil(threads).max(WORTH_A_THREAD));
-        let workers: Vec<_> = shares
-            .map(|share| scope.spawn(|| share.iter().map(&work).collect::<Vec<_>>()))
-            .collect();
-        workers
-            .into_iter()
-            .flat_map(|worker| {
-                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-            .collect()
-    })
 }

@@ -10,7 +10,7 @@ use lamplight_shared::reading::names::stem_of;
 use lamplight_shared::records::{DocumentRecord, Records, digest};
 use lamplight_shared::{Desk, DeskDetail, Stamp, judge, limits};
 
-use super::reader::{Changes, set_fault};
+use super::reader::{Changes, list};
 use crate::folder::{Folder, Version, plainly};
 
 pub(super) const BIOS: &str = "bios";
@@ -145,19 +145,6 @@ impl Documents {
         self.0.remove(path);
         self.0.extend(version.and_then(Version::settled).map(|version| (path.to_owned(), version)));
     }
-}
-
-fn list(folder: &Folder, name: &str, records: &mut Arc<Records>, now: Stamp) -> Vec<String> {
-    let listing = folder.list(name);
-    let cause = listing.as_ref().err().map(|error| {
-        format!(
-            "{} cannot be listed ({}); make it a folder that Lamplight's user can read.",
-            folder.shown(name),
-            plainly(error)
-        )
-    });
-    set_fault(records, name, cause, now);
-    listing.unwrap_or_default()
 }
 
 fn tidy(text: &str) -> String {

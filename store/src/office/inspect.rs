@@ -14,14 +14,7 @@ use crate::folder::{Folder, plainly};
 
 /// Reads a config, or a status file under the config that lies beside it.
 pub fn inspect(file: &Path, now: Stamp) -> anyhow::Result<Records> {
-    let missing = || format!("there is no file {}; check the path", file.display());
-    let name = file.file_name().and_then(|name| name.to_str()).with_context(missing)?;
-    let parent =
-        file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let folder = Folder::open(parent)
-        .map_err(|error| anyhow!("{} cannot be read ({})", file.display(), plainly(&error)))?;
-    anyhow::ensure!(folder.has(name), missing());
-
+    let (folder, name) = beside(file)?;
     let is_config = name.to_lowercase().ends_with(".toml");
     let mut records = Records::default();
     match read_config(&folder, if is_config { name } else { config::FILE_NAME }).0 {
@@ -30,7 +23,8 @@ pub fn inspect(file: &Path, now: Stamp) -> anyhow::Result<Records> {
     }
     if !is_config {
         let id = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-        let content = folder.read(name, limits::STATUS_FILE).transpose().with_context(missing)?;
+        let content =
+            folder.read(name, limits::STATUS_FILE).transpose().context("the file has just gone")?;
         let written = content.as_ref().map_or(now, |content| content.version.written().min(now));
         let setting = Setting { zone: records.config.timezone.as_ref(), written };
         let reading = content
@@ -47,4 +41,17 @@ pub fn inspect(file: &Path, now: Stamp) -> anyhow::Result<Records> {
             .for_each(|room| room.desks.retain(|other| other.as_ref() == id));
     }
     Ok(records)
+}
+
+/// The folder that an existing file lies in, and its name there.
+pub(super) fn beside(file: &Path) -> anyhow::Result<(Folder, &str)> {
+    let missing = || format!("there is no file {}; check the path", file.display());
+    let name = file.file_name().and_then(|name| name.to_str()).with_context(missing)?;
+    let parent =
+        file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = Folder::open(parent)
+        .map_err(|error| anyhow!("{} cannot be read ({})", file.display(), plainly(&error)))?;
+    anyhow::ensure!(folder.has(name), missing());
+
+    Ok((folder, name))
 }

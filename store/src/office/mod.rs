@@ -5,12 +5,17 @@ mod documents;
 mod inspect;
 mod reader;
 mod report;
+mod run_files;
+pub mod runs;
 mod watch;
 
 use std::io;
 use std::path::Path;
 
 use anyhow::anyhow;
+use lamplight_shared::limits;
+use lamplight_shared::reading::config::{self, Config};
+use lamplight_shared::reading::names::json_names;
 
 pub use self::documents::detail;
 pub use self::inspect::inspect;
@@ -32,4 +37,37 @@ fn folder_fault(path: &Path, error: &io::Error) -> String {
         _ => "make it a folder that Lamplight's user can read",
     };
     format!("The office folder {} cannot be read ({}); {remedy}.", path.display(), plainly(error))
+}
+
+/// The settings that a writer needs. A broken config is the board's to announce; it must not
+/// silence a bot as well.
+fn config_head(folder: &Folder) -> Config {
+    let content = folder.read(config::FILE_NAME, limits::CONFIG).ok().flatten();
+    content.and_then(|content| Config::read_head(&content.bytes).ok()).unwrap_or_default()
+}
+
+/// The existing `<stem>.json`, whatever the case of its extension, or else its usual name.
+fn json_file(folder: &Folder, stem: &str) -> String {
+    json_names(stem).find(|name| folder.has(name)).unwrap_or_else(|| format!("{stem}.json"))
+}
+
+/// Maps in order. The threads end with the call, so that a server at rest keeps no pool.
+fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    const WORTH_A_THREAD: usize = 200;
+    if items.len() <= WORTH_A_THREAD {
+        return items.iter().map(work).collect();
+    }
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
+    std::thread::scope(|scope| {
+        let shares = items.chunks(items.len().div_ceil(threads).max(WORTH_A_THREAD));
+        let workers: Vec<_> = shares
+            .map(|share| scope.spawn(|| share.iter().map(&work).collect::<Vec<_>>()))
+            .collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
+    })
 }

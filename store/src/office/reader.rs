@@ -13,7 +13,8 @@ use lamplight_shared::{Stamp, limits};
 use super::desks::DeskFiles;
 use super::documents::Documents;
 use super::folder_fault;
-use crate::folder::{Folder, Version};
+use super::run_files::RunFiles;
+use crate::folder::{Folder, Version, plainly};
 
 /// What editors and file managers make of the config's name.
 const MISNAMED: [&str; 5] = [
@@ -52,6 +53,7 @@ pub struct Reader {
     device: Option<u64>,
     desks: DeskFiles,
     documents: Documents,
+    runs: RunFiles,
 }
 
 impl Reader {
@@ -74,6 +76,7 @@ impl Reader {
             device: None,
             desks: DeskFiles::default(),
             documents: Documents::default(),
+            runs: RunFiles::default(),
         };
         reader.refresh(Changes::anything(), now);
         reader
@@ -110,6 +113,7 @@ impl Reader {
         }
         self.desks.refresh(folder, &changes, &mut self.records, now)?;
         self.documents.refresh(folder, &changes, &mut self.records, now);
+        self.runs.refresh(folder, &changes, &mut self.records, now);
         Ok(())
     }
 
@@ -137,6 +141,7 @@ impl Reader {
         };
         if config.timezone != self.records.config.timezone {
             self.desks.forget_versions();
+            self.runs = RunFiles::default();
         }
         let records = Arc::make_mut(&mut self.records);
         records.config = config;
@@ -171,4 +176,23 @@ pub(super) fn read_config(
         Err(cause) => (Err(cause.to_string()), None),
     };
     (config.map_err(|cause| format!("{} cannot be used. {cause}", folder.shown(name))), version)
+}
+
+/// A subfolder's names. If it cannot be listed, that is a fault.
+pub(super) fn list(
+    folder: &Folder,
+    name: &str,
+    records: &mut Arc<Records>,
+    now: Stamp,
+) -> Vec<String> {
+    let listing = folder.list(name);
+    let cause = listing.as_ref().err().map(|error| {
+        format!(
+            "{} cannot be listed ({}); make it a folder that Lamplight's user can read.",
+            folder.shown(name),
+            plainly(error)
+        )
+    });
+    set_fault(records, name, cause, now);
+    listing.unwrap_or_default()
 }

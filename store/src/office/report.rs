@@ -5,12 +5,13 @@ use std::path::Path;
 use anyhow::{Context, anyhow, ensure};
 use lamplight_shared::change::Report;
 use lamplight_shared::limits;
-use lamplight_shared::reading::config::{self, Config};
+use lamplight_shared::reading::config;
 use lamplight_shared::reading::names::check_id;
 use lamplight_shared::reading::stamp::Setting;
 
+use super::{config_head, json_file};
 use crate::clock;
-use crate::folder::{Folder, Unreadable};
+use crate::folder::Unreadable;
 
 #[derive(Debug, Default)]
 pub struct Filed {
@@ -22,11 +23,8 @@ pub struct Filed {
 pub fn report(office: &Path, id: &str, report: &Report) -> anyhow::Result<Filed> {
     check_id(id).map_err(|cause| anyhow!(cause))?;
     let folder = super::open(office)?;
-    // A broken config is the board's to announce; it must not silence a bot as well.
-    let content = folder.read(config::FILE_NAME, limits::CONFIG).ok().flatten();
-    let config =
-        content.and_then(|content| Config::read_head(&content.bytes).ok()).unwrap_or_default();
-    let name = file_name(&folder, id);
+    let config = config_head(&folder);
+    let name = json_file(&folder, id);
     ensure!(
         config.desk_id(&name).is_some(),
         "{} matches `ignore` in {}, so nobody would see this report; use another id, or change `ignore`",
@@ -52,15 +50,4 @@ pub fn report(office: &Path, id: &str, report: &Report) -> anyhow::Result<Filed>
         });
         Ok((Some(rewritten.text), Filed { notice: notice.transpose()? }))
     })
-}
-
-/// The desk's existing file, whatever the case of its extension, or else its usual name.
-fn file_name(folder: &Folder, id: &str) -> String {
-    let spelling = |capitals: u8| {
-        let letter = |(place, letter): (usize, char)| {
-            if capitals >> place & 1 == 1 { letter.to_ascii_uppercase() } else { letter }
-        };
-        format!("{id}.{}", "json".char_indices().map(letter).collect::<String>())
-    };
-    (0..16).map(spelling).find(|name| folder.has(name)).unwrap_or_else(|| spelling(0))
 }

@@ -12,11 +12,12 @@ use lamplight_shared::{Board, Stamp, judge};
 use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::documents::{BIOS, REPORTS};
+use super::runs::RUNS;
 use super::{Changes, Reader};
 use crate::clock;
 
 /// Watched with all that is in them. The office itself is not, since it may hold a whole repository.
-const SUBFOLDERS: [&str; 2] = [BIOS, REPORTS];
+const SUBFOLDERS: [&str; 3] = [BIOS, REPORTS, RUNS];
 /// Lets a writer finish, and a burst of writes become one pass.
 const SETTLE: Duration = Duration::from_millis(20);
 /// Timers do not follow a clock that is set or a machine that sleeps, so the loop looks this often.
@@ -83,13 +84,13 @@ impl Watch {
                     events.rescan_due =
                         began + (100 * began.elapsed()).clamp(RESCAN, SLOWEST_RESCAN);
                 }
-                let judging = Instant::now();
+                let work_began = if is_rescan { Instant::now() } else { began };
                 let pass = (!basis.holds(&reader, clock::now()))
                     .then(|| Pass::judge(&reader, clock::now()));
                 basis = pass.as_ref().map_or(basis, |pass| pass.basis.clone());
                 finished(pass);
                 // Constant writing then takes at most half a core.
-                events.quiet_until = Instant::now() + judging.elapsed().min(GLANCE);
+                events.quiet_until = Instant::now() + work_began.elapsed().min(GLANCE);
             }
         });
         Self { stop }

@@ -1,6 +1,7 @@
 //! `lamplight demo`: an example office, written and served by the real code.
 
 mod cast;
+mod runs;
 
 use std::fs;
 use std::path::Path;
@@ -48,6 +49,8 @@ impl Demo {
             "the example office is in {}; edit it and watch",
             office.display()
         ));
+        let workplace = office.clone();
+        std::thread::spawn(move || runs::work(&workplace));
         let workplace = office.clone();
         std::thread::spawn(move || work(&workplace, &bots));
         self.serve.serve(&office, StateFolder::locate(Some(&state), &office)?, true)
@@ -108,6 +111,7 @@ fn furnish(office: &Path, bots: &[Bot], now: Stamp) -> anyhow::Result<()> {
             fs::write(reports.join(format!("{}.md", (now + -age).date())), bot.daily_report())?;
         }
     }
+    runs::furnish(office, now)?;
     Ok(fs::write(office.join(config::FILE_NAME), config)?)
 }
 

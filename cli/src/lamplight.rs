@@ -1,21 +1,16 @@
 //! The `lamplight` command.
 
-mod client;
-mod commands;
-mod options;
-mod output;
-
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{check, demo, init, password, report, schema, serve, status, token};
-use crate::options::Folders;
-use crate::output::Outcome;
+use crate::options::{self, Folders};
+use crate::output;
 
 /// Shows whether your unattended agents are alive, what each is on, and what needs you.
 #[derive(Parser)]
-#[command(version, max_term_width = 100, after_help = AFTER_HELP)]
+#[command(name = "lamplight", version, max_term_width = 100, after_help = AFTER_HELP)]
 struct Lamplight {
     #[command(subcommand)]
     command: Command,
@@ -53,7 +48,7 @@ enum Command {
     },
 }
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     let Lamplight { command, folders } = options::parse();
     output::exit(match command {
         Command::Serve(command) => command.run(&folders),
@@ -65,10 +60,6 @@ fn main() -> ExitCode {
         Command::Token(command) => command.run(&folders),
         Command::Password(command) => command.run(&folders),
         Command::Schema(command) => command.run(),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Lamplight::command(), "lamplight", &mut script);
-            output::plain(&String::from_utf8_lossy(&script)).map(|()| Outcome::Fine)
-        }
+        Command::Completions { shell } => output::completions(shell, Lamplight::command()),
     })
 }

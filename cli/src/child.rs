@@ -1,0 +1,105 @@
+//! A command run on the user's behalf. Its streams, signals and exit code pass through.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use lamplight_store::folder::plainly;
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::iterator::Signals;
+
+/// How long a child that is told to stop has before it is killed.
+const GRACE: Duration = Duration::from_secs(3);
+
+pub struct Child {
+    target: Target,
+    ended: Receiver<Ending>,
+}
+
+#[derive(Clone, Copy)]
+struct Target {
+    pid: Pid,
+    /// A child in a group of its own takes its own children with it. One that may read a terminal
+    /// has to stay in ours.
+    leads_a_group: bool,
+}
+
+/// How a command ended, or why it never began.
+pub struct Ending {
+    /// As a shell would report it.
+    pub code: u8,
+    pub words: String,
+}
+
+impl Child {
+    /// `line` is the program and its arguments.
+    pub fn start(line: &[OsString], variables: &[(&str, String)]) -> Result<Self, Ending> {
+        let not_started = |error: io::Error| Ending {
+            code: if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
+            words: format!("{} could not be started ({})", line[0].display(), plainly(&error)),
+        };
+        let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])
+            .map_err(not_started)?;
+        let leads_a_group = !io::stdin().is_terminal();
+        let mut command = Command::new(&line[0]);
+        command.args(&line[1..]).envs(variables.iter().map(|(name, value)| (name, value)));
+        if leads_a_group {
+            command.process_group(0);
+        }
+        let mut child = command.spawn().map_err(not_started)?;
+        let target = Target { pid: Pid::from_child(&child), leads_a_group };
+        let forwarding = signals.handle();
+        std::thread::spawn(move || {
+            // A terminal sends these two to our whole group by itself.
+            let unsent = signals
+                .forever()
+                .filter(|number| leads_a_group || ![SIGINT, SIGQUIT].contains(number));
+            unsent.filter_map(Signal::from_named_raw).for_each(|signal| target.send(signal));
+        });
+        let (sender, ended) = mpsc::channel();
+        std::thread::spawn(move || {
+            let ending = child
+                .wait()
+                .map_or_else(|error| Ending { code: 1, words: plainly(&error) }, Ending::from);
+            forwarding.close();
+            sender.send(ending)
+        });
+        Ok(Self { target, ended })
+    }
+
+    pub fn wait(&self, longest: Duration) -> Option<Ending> {
+        self.ended.recv_timeout(longest).ok()
+    }
+
+    pub fn stop(self) {
+        self.target.send(Signal::TERM);
+        if self.wait(GRACE).is_none() || self.target.leads_a_group {
+            self.target.send(Signal::KILL);
+        }
+    }
+}
+
+impl Target {
+    fn send(self, signal: Signal) {
+        let _ = if self.leads_a_group {
+            kill_process_group(self.pid, signal)
+        } else {
+            kill_process(self.pid, signal)
+        };
+    }
+}
+
+impl From<ExitStatus> for Ending {
+    fn from(status: ExitStatus) -> Self {
+        match (status.code(), status.signal().unwrap_or(0)) {
+            (Some(code), _) => Self { code: code as u8, words: format!("exit status {code}") },
+            (None, signal) => {
+                Self { code: 128 + signal as u8, words: format!("killed by signal {signal}") }
+            }
+        }
+    }
+}

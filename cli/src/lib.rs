@@ -1,0 +1,10 @@
+//! The commands `lamplight` and `runctl`.
+
+mod child;
+mod client;
+mod commands;
+pub mod lamplight;
+mod options;
+mod output;
+mod place;
+pub mod runctl;

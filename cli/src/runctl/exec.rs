@@ -1,0 +1,148 @@
+//! `runctl exec`: a whole worker around one command.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use anyhow::bail;
+use clap::Args;
+use lamplight_shared::runs::change::Change;
+use lamplight_shared::{Refusal, Stamp};
+use lamplight_store::clock;
+
+use super::work::Claiming;
+use crate::child::{Child, Ending};
+use crate::output::{self, Outcome};
+use crate::place::Place;
+
+const GLANCE: Duration = Duration::from_millis(100);
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
+
+/// Claim a task, run a command with heartbeats, and finish the task by its exit code
+#[derive(Args)]
+#[command(after_help = "\
+The command gets RUNCTL_RUN, RUNCTL_TASK and RUNCTL_FENCE. It is stopped if the fence is lost, or if
+the lease cannot be renewed before it expires.
+
+Example, a worker that takes tasks until the run is finished:
+  while runctl exec run_0412 --wait -- ./work.sh; do :; done")]
+pub struct Exec {
+    #[command(flatten)]
+    claiming: Claiming,
+    #[arg(last = true, required = true, value_name = "CMD")]
+    command: Vec<OsString>,
+}
+
+/// When the lease ends, by both clocks: one stops while the machine sleeps, and the other can be set.
+struct Lease(Instant, Stamp);
+
+impl Lease {
+    fn asked_at((instant, stamp): (Instant, Stamp), seconds: i64) -> Self {
+        Self(instant + Duration::from_secs(seconds.max(0).unsigned_abs()), stamp + seconds)
+    }
+
+    fn has_expired(&self) -> bool {
+        Instant::now() > self.0 || clock::now() > self.1
+    }
+}
+
+fn now() -> (Instant, Stamp) {
+    (Instant::now(), clock::now())
+}
+
+impl Exec {
+    pub fn run(self, place: Place) -> anyhow::Result<Outcome> {
+        let place = Arc::new(place);
+        let (task, claimed) = self.claiming.claim(&place)?;
+        let (run, fence, length) = (self.claiming.run, claimed.fence, self.claiming.lease);
+        let mut lease = Lease::asked_at(now(), length.seconds());
+        let variables = [
+            ("RUNCTL_RUN", run.clone()),
+            ("RUNCTL_TASK", task.clone()),
+            ("RUNCTL_FENCE", fence.to_string()),
+            place.as_variable(),
+        ];
+        let renewals = keep_renewing(
+            place.clone(),
+            run.clone(),
+            Change::Heartbeat { task: task.clone(), fence },
+            length.std() / 3,
+        );
+        let ending = match Child::start(&self.command, &variables) {
+            Ok(child) => supervise(child, &mut lease, &renewals)?,
+            Err(ending) => ending,
+        };
+        drop(renewals);
+        let last_word = match ending.code {
+            0 => Change::Done { task, fence, uri: None, count: None },
+            _ => {
+                output::notice(&format!("{task} failed: {}", ending.words));
+                Change::Fail { task, fence, reason: Some(ending.words), log_uri: None }
+            }
+        };
+        // Repeating it is harmless, and finished work is worth waiting out a server's restart for.
+        loop {
+            match place.change_run(&run, &last_word) {
+                Err(error) if !(error.is::<Refusal>() || lease.has_expired()) => {
+                    std::thread::sleep(RETRY_PAUSE)
+                }
+                outcome => return outcome.map(|_| Outcome::Passed(ending.code)),
+            }
+        }
+    }
+}
+
+/// On a thread of its own, so that a heartbeat that hangs cannot keep the command alive.
+fn keep_renewing(
+    place: Arc<Place>,
+    run: String,
+    heartbeat: Change,
+    pause: Duration,
+) -> Receiver<anyhow::Result<Lease>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut wait = pause;
+        loop {
+            std::thread::sleep(wait);
+            let asked = now();
+            let renewal = place
+                .change_run(&run, &heartbeat)
+                .map(|outcome| Lease::asked_at(asked, outcome.lease_left.unwrap_or(0)));
+            wait = if renewal.is_ok() { pause } else { pause.min(RETRY_PAUSE) };
+            if sender.send(renewal).is_err() {
+                return;
+            }
+        }
+    });
+    receiver
+}
+
+fn supervise(
+    child: Child,
+    lease: &mut Lease,
+    renewals: &Receiver<anyhow::Result<Lease>>,
+) -> anyhow::Result<Ending> {
+    let mut trouble = "the task may be escalated".to_owned();
+    loop {
+        if let Some(ending) = child.wait(GLANCE) {
+            return Ok(ending);
+        }
+        for renewal in renewals.try_iter() {
+            match renewal {
+                Ok(renewed) => *lease = renewed,
+                Err(error) if error.is::<Refusal>() => {
+                    child.stop();
+                    bail!("the command was stopped: {error}");
+                }
+                Err(error) => trouble = format!("{error:#}"),
+            }
+        }
+        if lease.has_expired() {
+            child.stop();
+            bail!(
+                "the command was stopped, because its lease could not be renewed in time: {trouble}"
+            );
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The `runctl` command.
+
+mod create;
+mod exec;
+mod recover;
+pub(crate) mod show;
+mod work;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use lamplight_shared::runs::Action;
+
+use self::recover::Recover;
+use crate::options::{self, Folders};
+use crate::output::{self, Outcome};
+use crate::place::{Place, Remote};
+
+/// Coordinates multi-agent runs with fenced leases, and explains the ones that are stuck.
+#[derive(Parser)]
+#[command(name = "runctl", version, max_term_width = 100, after_help = AFTER_HELP)]
+struct Runctl {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Where")]
+    folders: Folders,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+const AFTER_HELP: &str = "\
+On call? Start with `runctl list`, then `runctl show RUN`: it prints only commands that are safe now.
+
+Exit codes: 0 fine, 1 failed or refused, 2 usage, 3 no server answered.";
+
+#[derive(Subcommand)]
+enum Command {
+    List(show::List),
+    Show(show::Show),
+    History(show::History),
+    /// Take a task from an owner whose lease has expired, so that another can claim it
+    Release(Recover),
+    /// Count an abandoned task as done, because all of its work and its output are recorded
+    Accept(Recover),
+    /// Let a failed task be claimed again
+    Retry(Recover),
+    /// Give up a task that nobody holds and nothing needs
+    Cancel(Recover),
+    /// Record that a task needs a person; its lease is no longer renewed
+    Escalate(Recover),
+    Create(create::Create),
+    Claim(work::Claim),
+    #[command(flatten)]
+    Write(work::Write),
+    Exec(exec::Exec),
+    /// Print completions for a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+pub fn main() -> ExitCode {
+    output::exit(run(options::parse()))
+}
+
+fn run(Runctl { command, folders, remote }: Runctl) -> anyhow::Result<Outcome> {
+    let place = || Place::new(&folders, &remote);
+    match command {
+        Command::List(command) => command.run(&place()?),
+        Command::Show(command) => command.run(place),
+        Command::History(command) => command.run(&place()?),
+        Command::Release(command) => command.run(Action::Release, &place()?),
+        Command::Accept(command) => command.run(Action::Accept, &place()?),
+        Command::Retry(command) => command.run(Action::Retry, &place()?),
+        Command::Cancel(command) => command.run(Action::Cancel, &place()?),
+        Command::Escalate(command) => command.run(Action::Escalate, &place()?),
+        Command::Create(command) => command.run(&place()?),
+        Command::Claim(command) => command.run(&place()?),
+        Command::Write(command) => command.run(&place()?),
+        Command::Exec(command) => command.run(place()?),
+        Command::Completions { shell } => output::completions(shell, Runctl::command()),
+    }
+}
+
+/// `USER@HOST`.
+fn whoami() -> String {
+    let user = std::env::var("USER")
+        .unwrap_or_else(|_| format!("uid{}", rustix::process::getuid().as_raw()));
+    format!("{user}@{}", rustix::system::uname().nodename().to_string_lossy())
+}

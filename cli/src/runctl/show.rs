@@ -1,0 +1,151 @@
+//! The commands that only read: `show`, `list` and `history`.
+
+use std::path::Path;
+
+use anyhow::anyhow;
+use clap::Args;
+use lamplight_shared::reading::names::check_id;
+use lamplight_shared::reading::stamp::Setting;
+use lamplight_shared::runs::diagnosis::{self, Asked};
+use lamplight_shared::runs::{Diagnosis, RunEntry, read, text};
+use lamplight_shared::wording::{self, Severity};
+use lamplight_shared::{Stamp, limits};
+use lamplight_store::clock;
+use lamplight_store::office::runs;
+
+use crate::options::{self, When};
+use crate::output::{self, BOLD, Cell, DIM, Outcome, PLAIN, Screen, indent};
+use crate::place::Place;
+
+/// Explain a run: who holds what, what last moved, what is blocked, and what is safe to do
+#[derive(Args)]
+pub struct Show {
+    /// A run's id, a document's path, or - for standard input
+    run: String,
+    /// Print the whole diagnosis as JSON
+    #[arg(long)]
+    json: bool,
+    /// List every task and cut no text, instead of fitting one screen
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    when: When,
+}
+
+impl Show {
+    pub fn run(self, place: impl FnOnce() -> anyhow::Result<Place>) -> anyhow::Result<Outcome> {
+        let most = (!(self.all || self.json)).then_some(text::TASKS_ON_A_SCREEN);
+        let asked = Asked::new(self.when.at, clock::now(), most, "");
+        let path = Path::new(&self.run);
+        let diagnosis = if self.run == "-" || (path.exists() && !path.is_file() && !path.is_dir()) {
+            let setting = Setting { zone: None, written: clock::now() };
+            let run = read::read(&options::read_input(path, limits::RUN)?, None, setting);
+            diagnosis::diagnose(
+                &run.map_err(|cause| anyhow!("the input cannot be read. {cause}"))?,
+                &[],
+                asked,
+            )?
+        } else if check_id(&self.run).is_err() {
+            runs::diagnose_file(path, asked)?
+        } else {
+            place()?.diagnose(&self.run, self.when.at, most)?
+        };
+        if self.json { output::json(&diagnosis) } else { draw(&diagnosis, self.all).show() }
+            .map(|()| Outcome::Fine)
+    }
+}
+
+fn draw(diagnosis: &Diagnosis, is_whole: bool) -> Screen {
+    let mut screen = Screen::new();
+    screen.line(output::style(diagnosis.run.state.severity()), &text::headline(diagnosis));
+    for section in text::sections(diagnosis, is_whole) {
+        screen.blank();
+        let has_heading = !section.heading.is_empty();
+        if has_heading {
+            screen.line(BOLD, section.heading);
+        }
+        let rows = section.rows.into_iter().map(|(severity, cells)| {
+            let style = if severity == Severity::Calm { PLAIN } else { output::style(severity) };
+            has_heading
+                .then(indent)
+                .into_iter()
+                .chain(cells.into_iter().map(|cell| (style, cell)))
+                .collect()
+        });
+        screen.table(&rows.collect::<Vec<_>>());
+    }
+    screen
+}
+
+/// List every run, worst first
+#[derive(Args)]
+pub struct List {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Exit with 1 if a run is stalled, stuck or unreadable
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    when: When,
+}
+
+impl List {
+    pub fn run(self, place: &Place) -> anyhow::Result<Outcome> {
+        let runs = place.runs(self.when.at)?;
+        if self.json {
+            output::json(&runs)?;
+        } else {
+            let mut screen = Screen::new();
+            screen.table(&run_rows(&runs, self.when.now()).collect::<Vec<_>>());
+            if runs.is_empty() {
+                screen.line(PLAIN, "There are no runs. Begin one with `runctl create`.");
+            }
+            screen.show()?;
+        }
+        let needs_someone = runs.iter().any(|run| run.state.severity() == Severity::Alarm);
+        Ok(if self.check && needs_someone { Outcome::Failed } else { Outcome::Fine })
+    }
+}
+
+pub fn run_rows(runs: &[RunEntry], now: Stamp) -> impl Iterator<Item = Vec<Cell>> {
+    wording::runs_in_order(runs).map(move |run| {
+        let moved =
+            run.last_progress.map(|stamp| format!("last progress {}", wording::ago(now - stamp)));
+        let state = (output::style(run.state.severity()), run.state.word().to_owned());
+        vec![(PLAIN, run.id.clone()), state, (PLAIN, run.tally()), (DIM, moved.unwrap_or_default())]
+    })
+}
+
+/// List a run's transitions
+#[derive(Args)]
+pub struct History {
+    #[arg(value_parser = options::id)]
+    run: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl History {
+    pub fn run(self, place: &Place) -> anyhow::Result<Outcome> {
+        let entries = place.history(&self.run)?;
+        if self.json {
+            return output::json(&entries).map(|()| Outcome::Fine);
+        }
+        let mut screen = Screen::new();
+        if entries.is_empty() {
+            screen.line(PLAIN, "Nothing is logged: runctl has made no transition in this run.");
+        }
+        let rows = entries.into_iter().map(|entry| {
+            vec![
+                (DIM, format!("v{}", entry.version)),
+                (PLAIN, entry.at.to_string()),
+                (PLAIN, entry.what),
+                (DIM, entry.by),
+            ]
+        });
+        screen.table(&rows.collect::<Vec<_>>());
+        screen.show().map(|()| Outcome::Fine)
+    }
+}

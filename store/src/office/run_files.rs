@@ -1,0 +1,71 @@
+//! Keeps the records in step with the runs' documents.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use lamplight_shared::Stamp;
+use lamplight_shared::reading::names::desk_id;
+use lamplight_shared::records::{Records, RunContent};
+
+use super::in_parallel;
+use super::reader::{Changes, list};
+use super::runs::{RUNS, RunFile};
+use crate::folder::{Folder, Version};
+
+/// Each run's version when it was last read, by id.
+#[derive(Default)]
+pub(super) struct RunFiles(HashMap<String, Version>);
+
+impl RunFiles {
+    pub fn refresh(
+        &mut self,
+        folder: &Folder,
+        changes: &Changes,
+        records: &mut Arc<Records>,
+        now: Stamp,
+    ) {
+        let mut ids: BTreeSet<_> = changes
+            .under(RUNS)
+            .filter(|name| !name.contains('/'))
+            .filter_map(desk_id)
+            .map(str::to_owned)
+            .collect();
+        if changes.rescan {
+            let names = list(folder, RUNS, records, now);
+            let listed: HashMap<_, _> =
+                names.iter().filter_map(|name| Some((desk_id(name)?, name))).collect();
+            let is_unchanged = |id: &str, name: &str| {
+                self.0.get(id).is_some_and(|version| {
+                    Some(*version) == folder.version(&format!("{RUNS}/{name}"))
+                })
+            };
+            ids.extend(
+                listed
+                    .iter()
+                    .filter(|(id, name)| !is_unchanged(id, name))
+                    .map(|(id, _)| (*id).to_owned()),
+            );
+            ids.extend(records.runs.keys().filter(|id| !listed.contains_key(id.as_str())).cloned());
+        }
+        let ids = Vec::from_iter(ids);
+        let readings = in_parallel(&ids, |id| {
+            let (run, version) = RunFile::new(folder, id).read(&records.config, now)?;
+            Some((run.map(RunContent::from), version))
+        });
+        for (id, reading) in ids.into_iter().zip(readings) {
+            self.0.remove(&id);
+            let record = reading.map(|(content, version)| {
+                self.0.extend(
+                    version.and_then(Version::settled).map(|version| (id.clone(), version)),
+                );
+                let earlier = records.runs.get(&id).cloned().unwrap_or_default();
+                earlier.after(content, version.map_or(now, Version::written), now)
+            });
+            if record.as_ref() != records.runs.get(&id) {
+                let runs = &mut Arc::make_mut(records).runs;
+                runs.remove(&id);
+                runs.extend(record.map(|record| (id, record)));
+            }
+        }
+    }
+}
