@@ -26,7 +26,7 @@ work() {
 export -f work
 
 for worker in ada ben cy; do
-  while runctl exec words --wait --owner "$worker@$HOSTNAME" -- bash -ec work; do :; done &
+  runctl exec words --loop --owner "$worker@$HOSTNAME" -- bash -ec work &
 done
 wait
 

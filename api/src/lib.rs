@@ -10,13 +10,11 @@ mod routes;
 mod server;
 mod snapshot;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{HeaderValue, Uri};
-use lamplight_store::office::Reader;
-use lamplight_store::state::StateFolder;
+use lamplight_store::office::{Office, Reader};
 
 pub use self::page::{Asset, Page};
 pub use self::routes::{Need, Route, table as routes};
@@ -26,7 +24,6 @@ pub use self::server::Server;
 pub const FROZEN_AFTER: Duration = Duration::from_secs(60);
 
 pub struct Settings {
-    pub state: StateFolder,
     /// Where people reach the server, if that is not the address that it listens on.
     pub public_url: Option<Uri>,
     pub page: Page,
@@ -35,7 +32,7 @@ pub struct Settings {
 
 /// What every handler shares.
 struct App {
-    office: PathBuf,
+    office: Office,
     live: Arc<live::Live>,
     gate: gate::Gate,
     page: Page,
@@ -45,14 +42,14 @@ struct App {
 
 impl App {
     fn start(reader: Reader, settings: Settings) -> anyhow::Result<Self> {
-        let office = reader.path().to_owned();
+        let office = reader.office().clone();
         let (live, watch) = live::Live::start(reader, settings.frozen_after);
         Ok(Self {
-            office,
             live,
-            gate: gate::Gate::open(settings.state, settings.public_url)?,
+            gate: gate::Gate::open(office.state()?, settings.public_url)?,
             content_policy: reply::content_policy(&settings.page)?,
             page: settings.page,
+            office,
             _watch: watch,
         })
     }

@@ -7,11 +7,14 @@ use axum::http::header::{
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use lamplight_shared::receipts::verdict::NoCycle;
 use lamplight_store::office::runs::NoSuchRun;
 use sha2::{Digest, Sha256};
 
 use crate::encoding::{self, Encoded};
 use crate::{App, Page};
+
+pub type Answer = Result<Response, Refusal>;
 
 pub const JSON: &str = "application/json";
 pub const NO_STORE: HeaderValue = HeaderValue::from_static("private, no-store");
@@ -38,6 +41,9 @@ impl From<anyhow::Error> for Refusal {
     fn from(error: anyhow::Error) -> Self {
         if error.is::<lamplight_shared::Refusal>() {
             return Self(StatusCode::CONFLICT, error.to_string());
+        }
+        if error.is::<NoCycle>() {
+            return Self(StatusCode::BAD_REQUEST, error.to_string());
         }
         if error.is::<NoSuchRun>() {
             return Self(StatusCode::NOT_FOUND, error.to_string());

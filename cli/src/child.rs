@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -23,8 +23,7 @@ pub struct Child {
 #[derive(Clone, Copy)]
 struct Target {
     pid: Pid,
-    /// A child in a group of its own takes its own children with it. One that may read a terminal
-    /// has to stay in ours.
+    /// A child in a group of its own can be stopped with its own children, but cannot read a terminal.
     leads_a_group: bool,
 }
 
@@ -37,27 +36,33 @@ pub struct Ending {
 
 impl Child {
     /// `line` is the program and its arguments.
-    pub fn start(line: &[OsString], variables: &[(&str, String)]) -> Result<Self, Ending> {
+    pub fn start(
+        line: &[OsString],
+        variables: &[(&str, String)],
+        leads_a_group: bool,
+    ) -> Result<Self, Ending> {
         let not_started = |error: io::Error| Ending {
             code: if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
             words: format!("{} could not be started ({})", line[0].display(), plainly(&error)),
         };
         let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])
             .map_err(not_started)?;
-        let leads_a_group = !io::stdin().is_terminal();
         let mut command = Command::new(&line[0]);
         command.args(&line[1..]).envs(variables.iter().map(|(name, value)| (name, value)));
         if leads_a_group {
             command.process_group(0);
+            if io::stdin().is_terminal() {
+                command.stdin(Stdio::null());
+            }
         }
         let mut child = command.spawn().map_err(not_started)?;
         let target = Target { pid: Pid::from_child(&child), leads_a_group };
         let forwarding = signals.handle();
         std::thread::spawn(move || {
             // A terminal sends these two to our whole group by itself.
-            let unsent = signals
-                .forever()
-                .filter(|number| leads_a_group || ![SIGINT, SIGQUIT].contains(number));
+            let has_them = !leads_a_group && io::stdin().is_terminal();
+            let unsent =
+                signals.forever().filter(|number| !has_them || ![SIGINT, SIGQUIT].contains(number));
             unsent.filter_map(Signal::from_named_raw).for_each(|signal| target.send(signal));
         });
         let (sender, ended) = mpsc::channel();
@@ -77,9 +82,8 @@ impl Child {
 
     pub fn stop(self) {
         self.target.send(Signal::TERM);
-        if self.wait(GRACE).is_none() || self.target.leads_a_group {
-            self.target.send(Signal::KILL);
-        }
+        self.wait(GRACE);
+        self.target.send(Signal::KILL);
     }
 }
 

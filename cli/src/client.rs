@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use lamplight_shared::Refusal;
+use lamplight_shared::receipts::verdict::NoCycle;
 use lamplight_shared::wording::cut;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -119,6 +120,7 @@ impl Client {
             StatusCode::UNAUTHORIZED => bail!(
                 "{base} does not know the token in LAMPLIGHT_TOKEN; make another with `lamplight token new`"
             ),
+            StatusCode::BAD_REQUEST if said() == NoCycle.to_string() => Err(NoCycle.into()),
             StatusCode::CONFLICT => Err(Refusal(said()).into()),
             status if status.is_client_error() => {
                 bail!("{base} refused ({}): {}", status.as_u16(), said())

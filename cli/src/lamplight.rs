@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{check, demo, init, password, report, schema, serve, status, token};
+use crate::commands::{check, demo, init, password, receipt, report, schema, serve, status, token};
 use crate::options::{self, Folders};
 use crate::output;
 
@@ -35,6 +35,7 @@ enum Command {
     Report(report::Report),
     Status(status::Status),
     Check(check::Check),
+    Receipt(receipt::Receipts),
     #[command(subcommand)]
     Token(token::Token),
     Password(password::Password),
@@ -57,6 +58,7 @@ pub fn main() -> ExitCode {
         Command::Report(command) => command.run(&folders),
         Command::Status(command) => command.run(&folders),
         Command::Check(command) => command.run(&folders),
+        Command::Receipt(command) => command.run(&folders),
         Command::Token(command) => command.run(&folders),
         Command::Password(command) => command.run(&folders),
         Command::Schema(command) => command.run(),

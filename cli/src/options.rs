@@ -11,6 +11,7 @@ use lamplight_shared::limits::Size;
 use lamplight_shared::reading::stamp::{self, Setting};
 use lamplight_store::clock;
 use lamplight_store::folder::plainly;
+use lamplight_store::office::Office;
 use lamplight_store::state::StateFolder;
 
 #[derive(Args)]
@@ -30,14 +31,14 @@ pub struct Folders {
 }
 
 impl Folders {
-    pub fn state(&self) -> anyhow::Result<StateFolder> {
-        StateFolder::locate(self.state_dir.as_deref(), &self.dir)
+    pub fn office(&self) -> Office {
+        Office { dir: self.dir.clone(), state_dir: self.state_dir.clone() }
     }
 
     /// The state folder, for a command that changes it. The default one is found through the
     /// office's path, so a secret made from the wrong directory would open nothing.
     pub fn state_of_existing_office(&self) -> anyhow::Result<StateFolder> {
-        let state = self.state()?;
+        let state = self.office().state()?;
         if self.state_dir.is_none() && !state.path().exists() {
             lamplight_store::office::open(&self.dir)?;
         }

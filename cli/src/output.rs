@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use lamplight_shared::receipts::verdict::NoCycle;
 use lamplight_shared::wording::{Severity, inert};
 use unicode_width::UnicodeWidthStr;
 
@@ -15,11 +16,12 @@ pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const PLAIN: Style = Style::new();
 
-/// How a command ended. Usage errors, which exit with 2, never get this far.
+/// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Fine,
     Failed,
+    Usage,
     Unestablished,
     /// The exit code of a command that was run for the user.
     Passed(u8),
@@ -30,6 +32,8 @@ pub fn exit(result: anyhow::Result<Outcome>) -> ExitCode {
         notice(&format!("{error:#}"));
         if error.is::<crate::client::Unreachable>() {
             Outcome::Unestablished
+        } else if error.is::<NoCycle>() {
+            Outcome::Usage
         } else {
             Outcome::Failed
         }
@@ -37,6 +41,7 @@ pub fn exit(result: anyhow::Result<Outcome>) -> ExitCode {
     ExitCode::from(match outcome {
         Outcome::Fine => 0,
         Outcome::Failed => 1,
+        Outcome::Usage => 2,
         Outcome::Unestablished => 3,
         Outcome::Passed(code) => code,
     })

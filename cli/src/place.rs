@@ -1,9 +1,11 @@
 //! The one place where a command chooses between the folder and a server.
 
-use std::path::PathBuf;
-
 use anyhow::ensure;
 use clap::Args;
+use lamplight_shared::change::Report;
+use lamplight_shared::receipts::receipt::{Filed, Receipt};
+use lamplight_shared::receipts::signature::PublicKey;
+use lamplight_shared::receipts::verdict::{Answer, Question};
 use lamplight_shared::runs::change::{Change, Outcome};
 use lamplight_shared::runs::diagnosis::Asked;
 use lamplight_shared::runs::log::Entry;
@@ -12,7 +14,8 @@ use lamplight_shared::runs::recovery::shell_word;
 use lamplight_shared::runs::{Diagnosis, RunEntry};
 use lamplight_shared::{Board, Stamp, judge};
 use lamplight_store::clock;
-use lamplight_store::office::{self, Reader, runs};
+use lamplight_store::office::receipts::KeyChange;
+use lamplight_store::office::{self, Office, Reader, receipts, runs};
 use ureq::http::{Method, Uri};
 
 use crate::client::{self, Client, encoded};
@@ -26,7 +29,7 @@ pub struct Remote {
 }
 
 pub enum Place {
-    Folder(PathBuf),
+    Folder(Office),
     Server(Client),
 }
 
@@ -34,14 +37,16 @@ impl Place {
     pub fn new(folders: &Folders, remote: &Remote) -> anyhow::Result<Self> {
         Ok(match &remote.server {
             Some(server) => Self::Server(Client::new(server)?),
-            None => Self::Folder(folders.dir.clone()),
+            None => Self::Folder(folders.office()),
         })
     }
 
     pub fn board(&self, at: Option<Stamp>) -> anyhow::Result<Board> {
         let now = at.unwrap_or_else(clock::now);
         match self {
-            Self::Folder(dir) => Ok(judge::board(Reader::open(dir, now)?.records(), now).board),
+            Self::Folder(office) => {
+                Ok(judge::board(Reader::open(office, now)?.records(), now).board)
+            }
             Self::Server(client) => {
                 ensure!(
                     at.is_none(),
@@ -52,27 +57,32 @@ impl Place {
         }
     }
 
+    pub fn report(&self, id: &str, report: &Report) -> anyhow::Result<office::Filed> {
+        match self {
+            Self::Folder(office) => office::report(&office.dir, id, report),
+            Self::Server(client) => {
+                client.send(Method::PATCH, &format!("api/desks/{}", encoded(id)), report)
+            }
+        }
+    }
+
     pub fn runs(&self, at: Option<Stamp>) -> anyhow::Result<Vec<RunEntry>> {
         match self {
-            Self::Folder(dir) => {
-                let now = at.unwrap_or_else(clock::now);
-                office::open(dir)?.list(runs::RUNS)?;
-                Ok(judge::all_runs(Reader::open(dir, now)?.records(), now))
-            }
+            Self::Folder(office) => runs::list(office, at),
             Self::Server(client) => client.get(&format!("api/runs?{}", field("at", at))),
         }
     }
 
     pub fn create_run(&self, id: &str, plan: &Plan) -> anyhow::Result<()> {
         match self {
-            Self::Folder(dir) => runs::create(dir, id, plan),
+            Self::Folder(office) => runs::create(&office.dir, id, plan),
             Self::Server(client) => client.send(Method::PUT, &run_path(id), plan),
         }
     }
 
     pub fn change_run(&self, id: &str, change: &Change) -> anyhow::Result<Outcome> {
         match self {
-            Self::Folder(dir) => runs::change(dir, id, change),
+            Self::Folder(office) => runs::change(&office.dir, id, change),
             Self::Server(client) => client.send(Method::POST, &run_path(id), change),
         }
     }
@@ -85,8 +95,8 @@ impl Place {
     ) -> anyhow::Result<Diagnosis> {
         let options = self.as_options();
         match self {
-            Self::Folder(dir) => {
-                runs::diagnose(dir, id, Asked::new(at, clock::now(), most, &options))
+            Self::Folder(office) => {
+                runs::diagnose(&office.dir, id, Asked::new(at, clock::now(), most, &options))
             }
             Self::Server(client) => client.get(&format!(
                 "{}?{}{}options={}",
@@ -100,15 +110,60 @@ impl Place {
 
     pub fn history(&self, id: &str) -> anyhow::Result<Vec<Entry>> {
         match self {
-            Self::Folder(dir) => runs::history(dir, id),
+            Self::Folder(office) => runs::history(&office.dir, id),
             Self::Server(client) => client.get(&format!("{}/history", run_path(id))),
+        }
+    }
+
+    /// Returns its path.
+    pub fn file_receipt(&self, receipt: Receipt) -> anyhow::Result<String> {
+        match self {
+            Self::Folder(office) => receipts::file(office, receipt),
+            Self::Server(client) => {
+                client.send(Method::POST, &producer_path(&receipt.producer, "receipts"), &receipt)
+            }
+        }
+    }
+
+    pub fn verdict(&self, producer: &str, question: &Question) -> anyhow::Result<Answer> {
+        match self {
+            Self::Folder(office) => receipts::ask(office, producer, question),
+            Self::Server(client) => {
+                let Question { queued, run_id, since, within, at } = question.clone();
+                let cycle = [
+                    field("run_id", run_id),
+                    field("since", since),
+                    field("within", within),
+                    field("at", at),
+                ]
+                .concat();
+                client.get(&producer_path(producer, &format!("verdict?{cycle}queued={queued}")))
+            }
+        }
+    }
+
+    pub fn receipts(&self, producer: &str, most: usize) -> anyhow::Result<Vec<Filed>> {
+        match self {
+            Self::Folder(office) => receipts::list(office, producer, most),
+            Self::Server(client) => {
+                client.get(&producer_path(producer, &format!("receipts?most={most}")))
+            }
+        }
+    }
+
+    pub fn change_keys(&self, producer: &str, change: &KeyChange) -> anyhow::Result<PublicKey> {
+        match self {
+            Self::Folder(office) => receipts::change_keys(office, producer, change, false),
+            Self::Server(client) => {
+                client.send(Method::POST, &producer_path(producer, "keys"), change)
+            }
         }
     }
 
     /// The variable that names this place, and its value.
     pub fn as_variable(&self) -> (&'static str, String) {
         match self {
-            Self::Folder(dir) => ("LAMPLIGHT_DIR", dir.display().to_string()),
+            Self::Folder(office) => ("LAMPLIGHT_DIR", office.dir.display().to_string()),
             Self::Server(client) => ("LAMPLIGHT_SERVER", client.base().to_owned()),
         }
     }
@@ -130,6 +185,10 @@ impl Place {
 
 fn run_path(id: &str) -> String {
     format!("api/runs/{}", encoded(id))
+}
+
+fn producer_path(id: &str, rest: &str) -> String {
+    format!("api/producers/{}/{rest}", encoded(id))
 }
 
 fn field(name: &str, value: Option<impl ToString>) -> String {

@@ -47,6 +47,16 @@ impl Request {
         Self { body: Some(("application/json", json)), ..Self::get(url) }
     }
 
+    /// Sends it, and reads the JSON of a good answer.
+    pub async fn receive<T: serde::de::DeserializeOwned>(self) -> Result<T, Outage> {
+        let reply = self.send().await?;
+        if reply.status == 200 {
+            crate::json::parse(&reply.body).ok_or(Outage::NotLamplight)
+        } else {
+            Err(reply.into_outage())
+        }
+    }
+
     pub async fn send(self) -> Result<Reply, Outage> {
         let controller = AbortController::new().map_err(|_| Outage::NoAnswer)?;
         let signal = controller.signal();

@@ -16,16 +16,18 @@ pub enum View {
     Office,
     List,
     Runs,
+    Receipts,
 }
 
 impl View {
-    pub const ALL: [Self; 3] = [Self::Office, Self::List, Self::Runs];
+    pub const ALL: [Self; 4] = [Self::Office, Self::List, Self::Runs, Self::Receipts];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Office => "Office",
             Self::List => "List",
             Self::Runs => "Runs",
+            Self::Receipts => "Receipts",
         }
     }
 
@@ -78,7 +80,9 @@ impl Place {
     fn current(earlier: Option<&Self>) -> Self {
         let fragment = window().location().hash().unwrap_or_default();
         let (named, desk) = (View::parse(&fragment), id_after("#/desk/", &fragment));
-        if let Some(storage) = named.filter(|view| *view != View::Runs).and_then(|_| storage()) {
+        if let Some(storage) =
+            named.filter(|view| matches!(view, View::Office | View::List)).and_then(|_| storage())
+        {
             _ = storage.set_item(CHOICE, &fragment);
         }
         let beneath = earlier.filter(|_| desk.is_some());

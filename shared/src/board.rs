@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Stamp;
+use crate::receipts::Producer;
 use crate::runs::RunEntry;
 
 /// The whole board or, when `base` is set, only what changed since that tag.
@@ -21,6 +22,7 @@ pub struct Board {
     pub desks: Vec<Desk>,
     /// Every run that is not finished, and the ten that finished last.
     pub runs: Vec<RunEntry>,
+    pub producers: Vec<Producer>,
     /// Everything that needs a person.
     pub attention: Vec<Attention>,
     /// On a delta, the entries to drop, each as `list/key`.
@@ -30,7 +32,7 @@ pub struct Board {
 
 impl Board {
     pub fn has_nothing_to_judge(&self) -> bool {
-        self.desks.is_empty() && self.runs.is_empty()
+        self.desks.is_empty() && self.runs.is_empty() && self.producers.is_empty()
     }
 
     pub fn desk(&self, id: &str) -> Option<&Desk> {
@@ -209,7 +211,7 @@ impl Tier {
 #[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
 pub struct Attention {
     pub kind: AttentionKind,
-    /// A desk's or a run's id; for a fault, the part of the office that has it.
+    /// The id of a desk, run or producer; for a fault, the part of the office that has it.
     pub subject: String,
     /// When it began.
     pub since: Stamp,
@@ -225,9 +227,12 @@ pub enum AttentionKind {
     Fault,
     Blocked,
     Run,
+    Failed,
+    Gap,
     Stale,
     Unreadable,
     Unknown,
+    Empty,
 }
 
 impl AttentionKind {
@@ -236,10 +241,17 @@ impl AttentionKind {
             Self::Fault => "fault",
             Self::Blocked => "blocked",
             Self::Run => "run",
+            Self::Failed => "failed",
+            Self::Gap => "gap",
+            Self::Empty => "empty",
             Self::Stale => "stale",
             Self::Unreadable => "unreadable",
             Self::Unknown => "unknown",
         }
+    }
+
+    pub fn is_about_a_producer(self) -> bool {
+        matches!(self, Self::Failed | Self::Gap | Self::Empty)
     }
 
     /// Whether the item's subject is a desk's id.

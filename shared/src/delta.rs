@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::receipts::Producer;
 use crate::runs::RunEntry;
 use crate::{Attention, Board, Desk, Room};
 
@@ -13,28 +14,23 @@ pub trait Keyed: Clone + PartialEq {
     fn key(&self) -> Cow<'_, str>;
 }
 
-impl Keyed for Room {
-    const PREFIX: &'static str = "rooms/";
+macro_rules! keyed_by_field {
+    ($($entry:ty: $prefix:literal, $field:ident;)*) => {$(
+        impl Keyed for $entry {
+            const PREFIX: &'static str = $prefix;
 
-    fn key(&self) -> Cow<'_, str> {
-        Cow::Borrowed(&self.slug)
-    }
+            fn key(&self) -> Cow<'_, str> {
+                Cow::Borrowed(&self.$field)
+            }
+        }
+    )*};
 }
 
-impl Keyed for Desk {
-    const PREFIX: &'static str = "desks/";
-
-    fn key(&self) -> Cow<'_, str> {
-        Cow::Borrowed(&self.id)
-    }
-}
-
-impl Keyed for RunEntry {
-    const PREFIX: &'static str = "runs/";
-
-    fn key(&self) -> Cow<'_, str> {
-        Cow::Borrowed(&self.id)
-    }
+keyed_by_field! {
+    Room: "rooms/", slug;
+    Desk: "desks/", id;
+    RunEntry: "runs/", id;
+    Producer: "producers/", id;
 }
 
 impl Keyed for Attention {
@@ -56,6 +52,7 @@ impl Board {
             rooms: diff_list(&self.rooms, &newer.rooms, &mut removed),
             desks: diff_list(&self.desks, &newer.desks, &mut removed),
             runs: diff_list(&self.runs, &newer.runs, &mut removed),
+            producers: diff_list(&self.producers, &newer.producers, &mut removed),
             attention: diff_list(&self.attention, &newer.attention, &mut removed),
             removed,
         }
@@ -73,6 +70,7 @@ impl Board {
         apply_list(&mut self.rooms, answer.rooms, &answer.removed);
         apply_list(&mut self.desks, answer.desks, &answer.removed);
         apply_list(&mut self.runs, answer.runs, &answer.removed);
+        apply_list(&mut self.producers, answer.producers, &answer.removed);
         apply_list(&mut self.attention, answer.attention, &answer.removed);
         if self.base.is_some() {
             self.removed.extend(answer.removed);
@@ -82,7 +80,12 @@ impl Board {
     /// How many entries this holds, as a measure of its size.
     pub fn entries(&self) -> usize {
         let seats: usize = self.rooms.iter().map(|room| 1 + room.desks.len() / 16).sum();
-        seats + self.desks.len() + self.runs.len() + self.attention.len() + self.removed.len()
+        seats
+            + self.desks.len()
+            + self.runs.len()
+            + self.producers.len()
+            + self.attention.len()
+            + self.removed.len()
     }
 }
 

@@ -3,6 +3,7 @@
 
 pub mod board;
 pub mod delta;
+pub mod receipts;
 mod refusal;
 pub mod runs;
 pub mod time;

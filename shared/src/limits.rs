@@ -3,6 +3,9 @@
 use std::fmt;
 
 pub const STATUS_FILE: Size = Size(256 * KIB);
+pub const RECEIPT: Size = STATUS_FILE;
+/// What every JSON reader holds exactly.
+pub const LARGEST_NUMBER: u64 = (1 << 53) - 1;
 /// A bio or a daily report.
 pub const DOCUMENT: Size = Size(KIB * KIB);
 pub const CONFIG: Size = Size(8 * KIB * KIB);

@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::reading::config::Config;
 use crate::reading::status::Status;
+use crate::receipts::receipt::Filed;
 use crate::runs::RunEntry;
 use crate::runs::document::Run;
 use crate::runs::health::Health;
@@ -24,6 +25,8 @@ pub struct Records {
     /// Each desk's newest daily report.
     pub reports: BTreeMap<String, DocumentRecord>,
     pub runs: BTreeMap<String, RunRecord>,
+    /// Each producer's latest files, newest first.
+    pub receipts: BTreeMap<String, Arc<[Filed]>>,
     /// What is wrong with the office itself, by subject.
     pub faults: BTreeMap<String, Fault>,
 }

@@ -2,8 +2,10 @@
 
 use schemars::{Schema, schema_for};
 
+use crate::change::Report;
 use crate::reading::config::Config;
 use crate::reading::status::Status;
+use crate::receipts::receipt::Receipt;
 use crate::runs::Diagnosis;
 use crate::runs::change::Change;
 use crate::runs::document::Run;
@@ -14,12 +16,14 @@ type Generate = fn() -> Schema;
 
 const ALL: &[(&str, Generate)] = &[
     ("status", || schema_for!(Status)),
+    ("report", || schema_for!(Report)),
     ("config", || schema_for!(Config)),
     ("board", || schema_for!(Board)),
     ("desk", || schema_for!(DeskDetail)),
     ("run", || schema_for!(Run)),
     ("plan", || schema_for!(Plan)),
     ("run-change", || schema_for!(Change)),
+    ("receipt", || schema_for!(Receipt)),
     ("diagnosis", || schema_for!(Diagnosis)),
 ];
 

@@ -57,6 +57,11 @@ pub struct Firing {
 }
 
 impl Schedule {
+    /// The last firing that is not later than `instant`.
+    pub fn latest(&self, instant: Stamp, zone: &Zone) -> Option<Stamp> {
+        Some(stamp(self.cron.find_previous_occurrence(&zone.at(instant)?, true).ok()?.timestamp()))
+    }
+
     /// The first firing later than `instant`.
     pub fn after(&self, instant: Stamp, zone: &Zone) -> Option<Firing> {
         let mut latest = self.latest_answer.lock().ok()?;

@@ -94,18 +94,27 @@ impl Gate {
                 Err(Refusal::new(StatusCode::FORBIDDEN, reason))
             }
             Some(Credential::Token(scope)) => {
-                let subject = || route?.subject(request.uri().path());
-                match (need, &scope) {
-                    (Need::Read | Need::ReadDesk | Need::ReadRuns, Scope::Read)
-                    | (Need::ReadRuns | Need::Runs, Scope::Runs) => Ok(None),
-                    (Need::ReadDesk, Scope::Desk(id)) if subject().as_ref() == Some(id) => Ok(None),
-                    _ => Err(Refusal(
-                        StatusCode::FORBIDDEN,
-                        format!(
-                            "A token for `{scope}` cannot do this; make one that can with `lamplight token new`."
-                        ),
-                    )),
+                let is_named = |id: &String| {
+                    route.and_then(|route| route.subject(request.uri().path())).as_ref() == Some(id)
+                };
+                let is_enough = match &scope {
+                    Scope::Read => matches!(
+                        need,
+                        Need::Read | Need::ReadDesk | Need::ReadRuns | Need::ReadProducer
+                    ),
+                    Scope::Runs => matches!(need, Need::ReadRuns | Need::Runs),
+                    Scope::Desk(id) => matches!(need, Need::ReadDesk) && is_named(id),
+                    Scope::Producer(id) => {
+                        matches!(need, Need::ReadProducer | Need::Producer) && is_named(id)
+                    }
+                };
+                if is_enough {
+                    return Ok(None);
                 }
+                let reason = format!(
+                    "A token for `{scope}` cannot do this; make one that can with `lamplight token new`."
+                );
+                Err(Refusal(StatusCode::FORBIDDEN, reason))
             }
         }
     }

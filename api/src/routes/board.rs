@@ -58,8 +58,10 @@ pub(super) async fn desk(
         .current(|latest| (latest.snapshot.board.desk(&id).cloned(), latest.basis.clone()))?;
     let entry = entry
         .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "There is no desk with this id."))?;
-    reply::json(&headers, move || Ok(office::detail(&app.office, &basis.records, &entry, basis.at)))
-        .await
+    reply::json(&headers, move || {
+        Ok(office::detail(&app.office.dir, &basis.records, &entry, basis.at))
+    })
+    .await
 }
 
 pub(super) async fn health(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {

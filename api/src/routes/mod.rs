@@ -2,6 +2,7 @@
 
 mod board;
 mod page;
+mod producers;
 mod runs;
 mod sign_in;
 
@@ -20,7 +21,6 @@ use crate::reply::Refusal;
 
 pub(crate) const BOARD: &str = "/api/board";
 const FORM_LIMIT: usize = 4096;
-const CHANGE_LIMIT: usize = 256 * 1024;
 
 pub struct Route {
     pub method: Method,
@@ -45,6 +45,10 @@ pub enum Need {
     ReadRuns,
     /// A runs token.
     Runs,
+    /// A read token, or the token of the producer that the path names.
+    ReadProducer,
+    /// The token of the producer that the path names.
+    Producer,
 }
 
 pub fn table() -> &'static [Route] {
@@ -62,12 +66,27 @@ pub fn table() -> &'static [Route] {
                 Need::Runs,
                 runs::create.layer(DefaultBodyLimit::max(limits::RUN.0 as usize)),
             ),
+            Route::new(Method::POST, "/api/runs/{id}", Need::Runs, runs::change),
+            Route::new(Method::GET, "/api/producers/{id}", Need::ReadProducer, producers::cycles),
+            Route::new(
+                Method::GET,
+                "/api/producers/{id}/verdict",
+                Need::ReadProducer,
+                producers::verdict,
+            ),
+            Route::new(
+                Method::GET,
+                "/api/producers/{id}/receipts",
+                Need::ReadProducer,
+                producers::list,
+            ),
             Route::new(
                 Method::POST,
-                "/api/runs/{id}",
-                Need::Runs,
-                runs::change.layer(DefaultBodyLimit::max(CHANGE_LIMIT)),
+                "/api/producers/{id}/receipts",
+                Need::Producer,
+                producers::file,
             ),
+            Route::new(Method::POST, "/api/producers/{id}/keys", Need::Producer, producers::keys),
             Route::new(Method::GET, "/assets/{name}", Need::Read, page::asset),
             Route::new(Method::POST, "/logout", Need::Person, sign_in::sign_out),
             Route::new(Method::GET, "/", Need::Nothing, page::front),
@@ -88,7 +107,10 @@ pub(crate) fn router(app: Arc<App>) -> Router {
     let routed = table()
         .iter()
         .fold(Router::new(), |router, route| router.route(route.path, route.handler.clone()));
-    routed.fallback(async || not_found()).with_state(app)
+    routed
+        .fallback(async || not_found())
+        .layer(DefaultBodyLimit::max(limits::STATUS_FILE.0 as usize))
+        .with_state(app)
 }
 
 pub(crate) fn find(method: &Method, path: &str) -> Option<&'static Route> {

@@ -5,19 +5,16 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::HeaderMap;
-use axum::response::Response;
+use lamplight_shared::Stamp;
 use lamplight_shared::runs::change::Change;
 use lamplight_shared::runs::diagnosis::Asked;
 use lamplight_shared::runs::plan::Plan;
-use lamplight_shared::{Stamp, judge};
 use lamplight_store::clock;
 use lamplight_store::office::runs;
 use serde::Deserialize;
 
 use crate::App;
-use crate::reply::{self, Refusal};
-
-type Answer = Result<Response, Refusal>;
+use crate::reply::{self, Answer};
 
 #[derive(Deserialize)]
 pub(super) struct Wanted {
@@ -33,11 +30,7 @@ pub(super) async fn list(
     Query(wanted): Query<Wanted>,
     headers: HeaderMap,
 ) -> Answer {
-    let records = app.live.current(|latest| latest.basis.records.clone())?;
-    reply::json(&headers, move || {
-        Ok(judge::all_runs(&records, wanted.at.unwrap_or_else(clock::now)))
-    })
-    .await
+    reply::json(&headers, move || runs::list(&app.office, wanted.at)).await
 }
 
 pub(super) async fn show(
@@ -48,7 +41,7 @@ pub(super) async fn show(
 ) -> Answer {
     let Wanted { at, most, options } = wanted;
     reply::json(&headers, move || {
-        runs::diagnose(&app.office, &id, Asked::new(at, clock::now(), most, &options))
+        runs::diagnose(&app.office.dir, &id, Asked::new(at, clock::now(), most, &options))
     })
     .await
 }
@@ -58,7 +51,7 @@ pub(super) async fn history(
     Path(id): Path<String>,
     headers: HeaderMap,
 ) -> Answer {
-    reply::json(&headers, move || runs::history(&app.office, &id)).await
+    reply::json(&headers, move || runs::history(&app.office.dir, &id)).await
 }
 
 pub(super) async fn create(
@@ -67,7 +60,7 @@ pub(super) async fn create(
     headers: HeaderMap,
     Json(plan): Json<Plan>,
 ) -> Answer {
-    reply::json(&headers, move || runs::create(&app.office, &id, &plan)).await
+    reply::json(&headers, move || runs::create(&app.office.dir, &id, &plan)).await
 }
 
 pub(super) async fn change(
@@ -79,5 +72,5 @@ pub(super) async fn change(
     if let Change::Recover { by, .. } = &mut change {
         by.get_or_insert_with(|| "the dashboard".to_owned());
     }
-    reply::json(&headers, move || runs::change(&app.office, &id, &change)).await
+    reply::json(&headers, move || runs::change(&app.office.dir, &id, &change)).await
 }

@@ -14,7 +14,7 @@ use http_body_util::BodyExt;
 use lamplight_api::{Asset, FROZEN_AFTER, Page, Server, Settings};
 use lamplight_shared::change::Report;
 use lamplight_store::clock;
-use lamplight_store::office::{self, Reader};
+use lamplight_store::office::{self, Office, Reader};
 use lamplight_store::state::access::{Access, Scope, Token};
 use lamplight_store::state::{StateFolder, password};
 use tempfile::TempDir;
@@ -66,13 +66,17 @@ impl Site {
         .unwrap();
         let state = StateFolder::locate(Some(&root.path().join("state")), &office).unwrap();
         password::set(&state, PASSWORD).unwrap();
-        let settings = Settings {
-            state: state.clone(),
-            public_url: public_url.map(Uri::from_static),
-            page: PAGE,
-            frozen_after,
-        };
-        let server = Server::start(Reader::open(&office, clock::now()).unwrap(), settings).unwrap();
+        let settings =
+            Settings { public_url: public_url.map(Uri::from_static), page: PAGE, frozen_after };
+        let server = Server::start(
+            Reader::open(
+                &Office { dir: office.clone(), state_dir: Some(state.path().to_owned()) },
+                clock::now(),
+            )
+            .unwrap(),
+            settings,
+        )
+        .unwrap();
         Self { _root: root, office, state, server }
     }
 

@@ -6,7 +6,7 @@ use clap::Args;
 use lamplight_shared::records::Records;
 use lamplight_shared::wording::{Severity, count};
 use lamplight_shared::{DeskDetail, Stamp, judge};
-use lamplight_store::office::{self, Reader};
+use lamplight_store::office::{self, Office, Reader};
 use serde::Serialize;
 
 use crate::options::{Folders, When};
@@ -21,7 +21,7 @@ Examples:
   lamplight check
   lamplight check office/ledger.json --json")]
 pub struct Check {
-    /// A status file, a run, a config or an office [default: the office]
+    /// A status file, a run, a receipt, a config or an office [default: the office]
     path: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
@@ -53,6 +53,12 @@ impl Check {
         let now = self.when.now();
         let file = self.path.as_deref().filter(|path| !path.is_dir());
         let findings = match file {
+            Some(file)
+                if let Some(faults) =
+                    office::receipts::file_problems(file, folders.state_dir.clone(), now) =>
+            {
+                Findings { faults, ..Findings::new(&Records::default(), now) }
+            }
             Some(file) if let Some(faults) = office::runs::file_problems(file) => {
                 Findings { faults, ..Findings::new(&Records::default(), now) }
             }
@@ -68,7 +74,10 @@ impl Check {
             }
             None => {
                 let path = self.path.as_ref().unwrap_or(&folders.dir);
-                let reader = Reader::open_despite_config(path, now);
+                let reader = Reader::open_despite_config(
+                    &Office { dir: path.clone(), ..folders.office() },
+                    now,
+                );
                 let mut findings = Findings::new(reader.records(), now);
                 findings.faults.extend(office::runs::problems(path, reader.records()));
                 Findings { skipped: skipped(path, reader.records()), ..findings }
@@ -94,7 +103,12 @@ impl Findings {
                 detail: judge::detail(records, board.desk(id)?, now),
             })
         });
-        let faults = records.faults.values().map(|fault| fault.cause.clone()).collect();
+        let spoiled = records
+            .receipts
+            .values()
+            .flat_map(|recent| recent.iter().filter_map(|filed| filed.valid(now).err()));
+        let faults =
+            records.faults.values().map(|fault| fault.cause.clone()).chain(spoiled).collect();
         Self { ok: false, faults, desks: seated.collect(), skipped: Vec::new() }
     }
 

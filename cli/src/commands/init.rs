@@ -19,7 +19,7 @@ use crate::output::{BOLD, DIM, Outcome, PLAIN, Screen};
 const GUIDE: &str = include_str!("../templates/guide.md");
 const CONFIG: &str = include_str!("../templates/lamplight.toml");
 /// The schemas of the files that people and bots write.
-const SCHEMAS: [&str; 3] = ["status", "config", "run"];
+const SCHEMAS: [&str; 4] = ["status", "config", "run", "receipt"];
 
 /// Make an office, or add a config, schemas and a guide for bots to a folder of status files
 #[derive(Args)]
@@ -40,7 +40,8 @@ impl Init {
         })?;
         let folder = office::open(path)?;
         let now = clock::now();
-        let mut records = Records::clone(Reader::open_despite_config(path, now).records());
+        let mut records =
+            Records::clone(Reader::open_despite_config(&folders.office(), now).records());
         let foreign = foreign_files(&folder, &records)?;
         records.desks.retain(|id, _| {
             check_id(id).is_ok() && !foreign.iter().any(|name| desk_id(name) == Some(id))

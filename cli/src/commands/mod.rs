@@ -4,6 +4,7 @@ pub mod check;
 pub mod demo;
 pub mod init;
 pub mod password;
+pub mod receipt;
 pub mod report;
 pub mod schema;
 pub mod serve;

@@ -3,10 +3,10 @@
 use clap::Args;
 use lamplight_shared::cadence::Period;
 use lamplight_shared::{State, change};
-use lamplight_store::office;
 
 use crate::options::{self, Folders};
 use crate::output::{self, Outcome};
+use crate::place::{Place, Remote};
 
 /// Update a bot's status file and stamp it
 #[derive(Args)]
@@ -51,14 +51,28 @@ pub struct Report {
     /// It works only when a person asks, so its silence pages nobody
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     on_demand: Option<bool>,
+    #[command(flatten)]
+    remote: Remote,
 }
 
 impl Report {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
-        let Self { id, state, doing, block, next, did, name, room, role, every, on_demand } = self;
-        let report =
-            change::Report { name, room, role, state, doing, block, next, did, every, on_demand };
-        if let Some(notice) = office::report(&folders.dir, &id, &report)?.notice {
+        let Self { id, state, doing, block, next, did, name, room, role, every, on_demand, remote } =
+            self;
+        let report = change::Report {
+            name,
+            room,
+            role,
+            state,
+            doing,
+            block,
+            next,
+            did,
+            every,
+            on_demand,
+            cue: None,
+        };
+        if let Some(notice) = Place::new(folders, &remote)?.report(&id, &report)?.notice {
             output::notice(&notice);
         }
         Ok(Outcome::Fine)

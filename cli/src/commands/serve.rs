@@ -2,14 +2,13 @@
 
 use std::io::{self, IsTerminal};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
-use std::path::Path;
 
 use anyhow::anyhow;
 use clap::{Args, ValueEnum};
 use lamplight_api::{FROZEN_AFTER, Page, Server, Settings};
 use lamplight_store::clock;
 use lamplight_store::folder::plainly;
-use lamplight_store::office::Reader;
+use lamplight_store::office::{Office, Reader};
 use lamplight_store::state::{StateFolder, password};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
@@ -59,16 +58,12 @@ enum LogFormat {
 impl Serve {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
         // Outside a terminal the link would only land in a log.
-        self.serve(&folders.dir, folders.state()?, io::stdout().is_terminal())
+        self.serve(&folders.office(), io::stdout().is_terminal())
     }
 
-    pub fn serve(
-        self,
-        office: &Path,
-        state: StateFolder,
-        shows_link: bool,
-    ) -> anyhow::Result<Outcome> {
+    pub fn serve(self, office: &Office, shows_link: bool) -> anyhow::Result<Outcome> {
         self.start_logging();
+        let state = office.state()?;
         let open_files = getrlimit(Resource::Nofile).maximum;
         let _ = setrlimit(Resource::Nofile, Rlimit { current: open_files, maximum: open_files });
         let listener = TcpListener::bind(&self.listen).map_err(|error| {
@@ -81,7 +76,6 @@ impl Serve {
         let address = listener.local_addr()?;
         let (reader, generated) = read_and_set_password(office, &state)?;
         let settings = Settings {
-            state: state.clone(),
             public_url: self.public_url.clone(),
             page: PAGE,
             frozen_after: FROZEN_AFTER,
@@ -111,7 +105,7 @@ impl Serve {
             let shutdown = shutdown_signal()?;
             listener.set_nonblocking(true)?;
             let listener = tokio::net::TcpListener::from_std(listener)?;
-            tracing::info!(%address, ?office, state = ?state.path(), "serving");
+            tracing::info!(%address, office = ?office.dir, state = ?state.path(), "serving");
             output::plain(&greeting)?;
             server.serve(listener, shutdown).await;
             tracing::info!("stopped");
@@ -147,7 +141,7 @@ impl Serve {
 
 /// Returns the password too, if it had to be generated.
 fn read_and_set_password(
-    office: &Path,
+    office: &Office,
     state: &StateFolder,
 ) -> anyhow::Result<(Reader, Option<String>)> {
     let Some(chosen) = std::env::var("LAMPLIGHT_PASSWORD").ok().filter(|chosen| !chosen.is_empty())

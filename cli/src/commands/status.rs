@@ -5,6 +5,7 @@ use lamplight_shared::records::Records;
 use lamplight_shared::wording::{self, LineKind, Severity};
 use lamplight_shared::{AttentionKind, Board, Desk, Stamp};
 
+use super::receipt::producer_row;
 use crate::options::{Folders, When};
 use crate::output::{self, BOLD, Cell, DIM, Outcome, PLAIN, Screen, indent};
 use crate::place::{Place, Remote};
@@ -74,14 +75,17 @@ fn draw(board: &Board, now: Stamp) -> Screen {
         );
     }
     screen.table(&rows);
-    if !board.runs.is_empty() {
-        screen.blank();
-        screen.line(BOLD, "Runs");
-        screen.table(
-            &run_rows(&board.runs, now)
-                .map(|row| [vec![indent()], row].concat())
-                .collect::<Vec<_>>(),
-        );
+    let producers = board.producers.iter().map(|producer| producer_row(producer, now)).collect();
+    for (heading, rows) in
+        [("Runs", run_rows(&board.runs, now).collect::<Vec<_>>()), ("Producers", producers)]
+    {
+        if !rows.is_empty() {
+            screen.blank();
+            screen.line(BOLD, heading);
+            screen.table(
+                &rows.into_iter().map(|row| [vec![indent()], row].concat()).collect::<Vec<_>>(),
+            );
+        }
     }
     if !board.desks.is_empty() {
         screen.blank();

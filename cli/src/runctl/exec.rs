@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::bail;
 use clap::Args;
 use lamplight_shared::runs::change::Change;
+use lamplight_shared::runs::{TaskRow, TaskStatus};
+use lamplight_shared::time::WEEK;
 use lamplight_shared::{Refusal, Stamp};
 use lamplight_store::clock;
 
@@ -26,10 +28,13 @@ The command gets RUNCTL_RUN, RUNCTL_TASK and RUNCTL_FENCE. It is stopped if the 
 the lease cannot be renewed before it expires.
 
 Example, a worker that takes tasks until the run is finished:
-  while runctl exec run_0412 --wait -- ./work.sh; do :; done")]
+  runctl exec run_0412 --loop -- ./work.sh")]
 pub struct Exec {
     #[command(flatten)]
     claiming: Claiming,
+    /// Go on taking tasks, waiting when none is ready, until the run is finished
+    #[arg(long = "loop", conflicts_with = "task")]
+    repeats: bool,
     #[arg(last = true, required = true, value_name = "CMD")]
     command: Vec<OsString>,
 }
@@ -52,10 +57,22 @@ fn now() -> (Instant, Stamp) {
 }
 
 impl Exec {
-    pub fn run(self, place: Place) -> anyhow::Result<Outcome> {
+    pub fn run(mut self, place: Place) -> anyhow::Result<Outcome> {
         let place = Arc::new(place);
-        let (task, claimed) = self.claiming.claim(&place)?;
-        let (run, fence, length) = (self.claiming.run, claimed.fence, self.claiming.lease);
+        self.claiming.wait |= self.repeats;
+        while let Some((task, claimed)) = self.claiming.claim(&place)? {
+            match self.work(&place, task, claimed.fence) {
+                // A signal that ended the command was meant for the worker too.
+                Ok(Outcome::Passed(..=128)) if self.repeats => {}
+                Err(error) if self.repeats => output::notice(&format!("{error:#}")),
+                outcome => return outcome,
+            }
+        }
+        if self.repeats { Ok(Outcome::Fine) } else { Err(self.claiming.finished()) }
+    }
+
+    fn work(&self, place: &Arc<Place>, task: String, fence: u64) -> anyhow::Result<Outcome> {
+        let (run, length) = (&self.claiming.run, self.claiming.lease);
         let mut lease = Lease::asked_at(now(), length.seconds());
         let variables = [
             ("RUNCTL_RUN", run.clone()),
@@ -63,13 +80,9 @@ impl Exec {
             ("RUNCTL_FENCE", fence.to_string()),
             place.as_variable(),
         ];
-        let renewals = keep_renewing(
-            place.clone(),
-            run.clone(),
-            Change::Heartbeat { task: task.clone(), fence },
-            length.std() / 3,
-        );
-        let ending = match Child::start(&self.command, &variables) {
+        let renewals =
+            keep_renewing(place.clone(), run.clone(), task.clone(), fence, length.std() / 3);
+        let ending = match Child::start(&self.command, &variables, true) {
             Ok(child) => supervise(child, &mut lease, &renewals)?,
             Err(ending) => ending,
         };
@@ -83,7 +96,7 @@ impl Exec {
         };
         // Repeating it is harmless, and finished work is worth waiting out a server's restart for.
         loop {
-            match place.change_run(&run, &last_word) {
+            match place.change_run(run, &last_word) {
                 Err(error) if !(error.is::<Refusal>() || lease.has_expired()) => {
                     std::thread::sleep(RETRY_PAUSE)
                 }
@@ -97,18 +110,35 @@ impl Exec {
 fn keep_renewing(
     place: Arc<Place>,
     run: String,
-    heartbeat: Change,
+    task: String,
+    fence: u64,
     pause: Duration,
 ) -> Receiver<anyhow::Result<Lease>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut wait = pause;
+        let heartbeat = Change::Heartbeat { task: task.clone(), fence };
+        let has_ended_it = || {
+            let is_our_ending = |row: &TaskRow| {
+                row.id == task
+                    && row.fence == fence
+                    && matches!(row.status, TaskStatus::Done | TaskStatus::Failed)
+            };
+            place
+                .diagnose(&run, None, None)
+                .is_ok_and(|shown| shown.tasks.iter().any(is_our_ending))
+        };
         loop {
             std::thread::sleep(wait);
             let asked = now();
-            let renewal = place
-                .change_run(&run, &heartbeat)
-                .map(|outcome| Lease::asked_at(asked, outcome.lease_left.unwrap_or(0)));
+            let renewal = match place.change_run(&run, &heartbeat) {
+                Ok(outcome) => Ok(Lease::asked_at(asked, outcome.lease_left.unwrap_or(0))),
+                // The command has said `done` or `fail` itself, and may tidy up at leisure.
+                Err(error) if error.is::<Refusal>() && has_ended_it() => {
+                    Ok(Lease::asked_at(asked, WEEK))
+                }
+                Err(error) => Err(error),
+            };
             wait = if renewal.is_ok() { pause } else { pause.min(RETRY_PAUSE) };
             if sender.send(renewal).is_err() {
                 return;

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use anyhow::anyhow;
 use clap::Args;
-use lamplight_shared::reading::names::check_id;
+use lamplight_shared::reading::names::{check_id, desk_id};
 use lamplight_shared::reading::stamp::Setting;
 use lamplight_shared::runs::diagnosis::{self, Asked};
 use lamplight_shared::runs::{Diagnosis, RunEntry, read, text};
 use lamplight_shared::wording::{self, Severity};
 use lamplight_shared::{Stamp, limits};
 use lamplight_store::clock;
-use lamplight_store::office::runs;
+use lamplight_store::office::{Office, runs};
 
 use crate::options::{self, When};
 use crate::output::{self, BOLD, Cell, DIM, Outcome, PLAIN, Screen, indent};
@@ -37,7 +37,15 @@ impl Show {
         let most = (!(self.all || self.json)).then_some(text::TASKS_ON_A_SCREEN);
         let asked = Asked::new(self.when.at, clock::now(), most, "");
         let path = Path::new(&self.run);
-        let diagnosis = if self.run == "-" || (path.exists() && !path.is_file() && !path.is_dir()) {
+        let in_an_office =
+            path.parent().filter(|parent| parent.ends_with(runs::RUNS)).and_then(|runs| {
+                let id = desk_id(path.file_name()?.to_str()?)?;
+                let dir = runs.parent().filter(|dir| *dir != "").unwrap_or(Path::new("."));
+                Some((Place::Folder(Office { dir: dir.to_owned(), state_dir: None }), id))
+            });
+        let diagnosis = if let Some((office, id)) = in_an_office {
+            office.diagnose(id, self.when.at, most)?
+        } else if self.run == "-" || (path.exists() && !path.is_file() && !path.is_dir()) {
             let setting = Setting { zone: None, written: clock::now() };
             let run = read::read(&options::read_input(path, limits::RUN)?, None, setting);
             diagnosis::diagnose(
@@ -50,6 +58,14 @@ impl Show {
         } else {
             place()?.diagnose(&self.run, self.when.at, most)?
         };
+        if check_id(&self.run).is_err()
+            && !path.parent().is_some_and(|parent| parent.ends_with(runs::RUNS))
+            || self.run == "-"
+        {
+            output::notice(
+                "this document was only read: any command below acts on the office's run of that name",
+            );
+        }
         if self.json { output::json(&diagnosis) } else { draw(&diagnosis, self.all).show() }
             .map(|()| Outcome::Fine)
     }

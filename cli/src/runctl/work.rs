@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{anyhow, bail};
 use clap::{Args, Subcommand};
 use lamplight_shared::cadence::Period;
 use lamplight_shared::runs::change::{self, Change};
 use lamplight_shared::runs::recovery::shell_word;
 
+use crate::client::Unreachable;
 use crate::options;
 use crate::output::{self, Outcome};
 use crate::place::Place;
@@ -41,34 +42,43 @@ pub struct Claiming {
     pub lease: Period,
     /// If no task is ready, wait until one is or the run is finished
     #[arg(long, conflicts_with = "task")]
-    wait: bool,
+    pub wait: bool,
 }
 
 impl Claiming {
-    /// Returns the task's id with the outcome.
-    pub fn claim(&self, place: &Place) -> anyhow::Result<(String, change::Outcome)> {
+    /// Returns the task's id with the outcome, or `None` if the run is finished.
+    pub fn claim(&self, place: &Place) -> anyhow::Result<Option<(String, change::Outcome)>> {
         let claim = Change::Claim {
             task: self.task.clone(),
             owner: self.owner.clone().unwrap_or_else(super::whoami),
             lease: Some(self.lease),
         };
+        let mut has_answered = false;
         loop {
-            let outcome = place.change_run(&self.run, &claim)?;
-            match outcome.task.clone() {
-                Some(task) => return Ok((task, outcome)),
-                None if outcome.run_finished => {
-                    bail!("{} is finished, so there is nothing to claim", self.run)
+            match place.change_run(&self.run, &claim) {
+                Ok(outcome) if let Some(task) = outcome.task.clone() => {
+                    return Ok(Some((task, outcome)));
                 }
-                None if self.wait => std::thread::sleep(WAITING_PAUSE),
-                None => bail!("no task of {} is ready; try later, or use --wait", self.run),
+                Ok(outcome) if outcome.run_finished => return Ok(None),
+                Ok(_) if self.wait => has_answered = true,
+                Ok(_) => bail!("no task of {} is ready; try later, or use --wait", self.run),
+                // A server that is restarting does not end the wait.
+                Err(error) if has_answered && error.is::<Unreachable>() => {}
+                Err(error) => return Err(error),
             }
+            std::thread::sleep(WAITING_PAUSE);
         }
+    }
+
+    pub fn finished(&self) -> anyhow::Error {
+        anyhow!("{} is finished, so there is nothing to claim", self.run)
     }
 }
 
 impl Claim {
     pub fn run(self, place: &Place) -> anyhow::Result<Outcome> {
-        let (task, outcome) = self.claiming.claim(place)?;
+        let (task, outcome) =
+            self.claiming.claim(place)?.ok_or_else(|| self.claiming.finished())?;
         if self.json {
             output::json(&outcome)?;
         } else {

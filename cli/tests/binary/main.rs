@@ -2,6 +2,7 @@
 
 mod commands;
 mod racing;
+mod receipts;
 mod runs;
 mod serving;
 mod support;

@@ -39,7 +39,8 @@ RECENT
   01:10  rank it: pending -> in_progress  ranker@host2";
     Place::both_ways(RUNS, |place| {
         place.write("runs/night.json", night_run());
-        for source in ["night", "office/runs/night.json", "- < office/runs/night.json"] {
+        place.sh_ok("cp office/runs/night.json copy.json");
+        for source in ["night", "./copy.json", "- < office/runs/night.json"] {
             assert_eq!(
                 place.sh_ok(&format!("runctl show --at 2026-02-03T01:55:00Z {source}")),
                 expected
@@ -64,6 +65,10 @@ fn a_printed_command_says_where_the_run_is() {
     place.write("runs/night.json", night_run());
     let shown =
         place.sh("mv office 'my office'; runctl --dir 'my office' show night --json").json();
+    assert_eq!(
+        place.sh("runctl show 'my office/runs/night.json' --json").json()["recovery"][0]["command"],
+        shown["recovery"][0]["command"]
+    );
     place.sh_ok(shown["recovery"][0]["command"].as_str().unwrap());
 }
 
@@ -164,4 +169,13 @@ fn the_three_worker_example_runs() {
     let printed =
         place.sh_ok(&format!("bash '{}/../examples/three-workers.sh'", env!("CARGO_MANIFEST_DIR")));
     assert_mentions(&printed, &["FINISHED", "words: 6"]);
+}
+
+#[test]
+fn a_looping_worker_outlasts_a_failure_and_a_command_may_finish_its_own_task() {
+    let place = Place::new();
+    let work = "case $RUNCTL_TASK in a) exit 1;; b) runctl cancel r a; runctl done r b --fence 1 --uri u; sleep 2; echo tidied;; esac";
+    place.write("work", work);
+    assert_mentions(&place.sh_ok("runctl create r --task a --task b --task c; runctl exec r --loop --lease 3s -- sh office/work"), &["tidied"]);
+    assert_eq!(place.sh_ok("runctl list --at 2020-01-01T00:00:00Z --json"), "[]");
 }

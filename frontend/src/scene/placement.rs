@@ -58,8 +58,16 @@ pub fn place(labels: &[Label], camera: &Camera, reserved: Rect) -> Vec<Option<Re
             .filter(move |(_, label)| label.rank == rank && is_in_view(camera.project(label.at)))
     };
     let figure = |(number, label): (usize, &Label)| {
-        let size = vec2(0.9, 1.0) * camera.scale;
-        (number, Rect { corner: camera.project(label.at + vec3(0.0, 1.0, 0.2)) - size / 2.0, size })
+        let size = vec2(0.7, if label.rank == Rank::Blocked { 1.6 } else { 1.0 }) * camera.scale;
+        (
+            number,
+            Rect {
+                corner: camera
+                    .project(label.at + vec3(-0.12, 0.3 + 0.8 * size.y / camera.scale, 0.4))
+                    - size / 2.0,
+                size,
+            },
+        )
     };
     let urgent: Vec<_> = [Rank::Blocked, Rank::Urgent]
         .into_iter()

@@ -5,6 +5,7 @@ mod detail;
 mod list;
 mod outage;
 mod parts;
+mod receipts;
 mod runs;
 mod session;
 mod strip;
@@ -81,6 +82,7 @@ fn content_of(view: View, app: App) -> AnyView {
     match view {
         View::Office => studio::studio(app),
         View::List => list::list(app.office),
+        View::Receipts => receipts::receipts(app.office),
         View::Runs => runs::runs(app),
     }
 }

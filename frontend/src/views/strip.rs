@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::parts::{Entry, button, keyed, link, live_span, span, text, when};
 use crate::office::Office;
-use crate::route::{desk_href, run_href};
+use crate::route::{View, desk_href, run_href};
 
 /// How many items show until the rest are asked for.
 const FOLDED: usize = 5;
@@ -46,6 +46,7 @@ pub fn strip(office: Office) -> AnyView {
 fn item(office: Office, row: AttentionRow) -> AnyView {
     let href = match row.kind {
         AttentionKind::Run => Some(run_href(&row.subject)),
+        kind if kind.is_about_a_producer() => Some(View::Receipts.href()),
         kind => kind.is_about_a_desk().then(|| desk_href(&row.subject)),
     };
     let what = if let Some(href) = href {

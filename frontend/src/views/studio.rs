@@ -40,7 +40,7 @@ fn staged(App { office, router, .. }: App, stage: Stage) -> AnyView {
     let words = move || office.read(|board| legend(board, is_live()));
     let legend = vec![
         live_span("light", text(move || words().light.to_owned())),
-        live_span("reason", text(move || words().reason)),
+        live_span("dimmer", text(move || words().reason)),
     ];
     let extras =
         vec![button("", fixed("Re-frame"), move || stage.reframe()), paragraph("legend", legend)];

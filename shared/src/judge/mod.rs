@@ -6,11 +6,12 @@ mod seating;
 mod tiers;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use self::desk::Judged;
 pub use self::runs::all_runs;
 use crate::delta::Keyed;
+use crate::receipts::standing;
 use crate::records::{Fault, Records, digest};
 use crate::wording::{BOARD_TEXT_LIMIT, cut};
 use crate::{Attention, AttentionKind, Board, Desk, DeskDetail, Room, Stamp, Tier};
@@ -47,6 +48,21 @@ pub fn board(records: &Records, now: Stamp) -> Judgement {
         .attention
         .extend(everyone.iter().filter_map(|desk| desk.attention(|name| bearers[name] > 1)));
     runs::judge(records, &mut clock, &mut board);
+    let config = &records.config;
+    for id in config.producers.keys().chain(records.receipts.keys()).collect::<BTreeSet<_>>() {
+        let recent = records.receipts.get(id).map_or(&[][..], |recent| recent);
+        let configured = records.config_written.min(now);
+        let (producer, attention) = standing::judge(
+            id,
+            recent,
+            config.producers.get(id),
+            &config.schedule_zone(),
+            configured,
+            &mut clock,
+        );
+        board.producers.push(producer);
+        board.attention.extend(attention);
+    }
     board.attention.extend(records.faults.iter().map(|(subject, fault)| Attention {
         kind: AttentionKind::Fault,
         subject: subject.clone(),

@@ -12,7 +12,7 @@ use crate::{Attention, AttentionKind, Board, Stamp};
 /// Finished runs pile up for years, and only the latest are news.
 const FINISHED_ON_THE_BOARD: usize = 10;
 
-/// Every run, finished or not, by id.
+/// Every run, finished or not, by id. The records are today's, so `now` should not be earlier.
 pub fn all_runs(records: &Records, now: Stamp) -> Vec<RunEntry> {
     records.runs.iter().map(|(id, record)| weigh(id, record, &mut Clock::new(now)).0).collect()
 }

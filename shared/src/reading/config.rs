@@ -30,6 +30,8 @@ pub struct Config {
     pub rooms: BTreeMap<String, RoomConfig>,
     /// Cadences, by each desk's id.
     pub desks: BTreeMap<String, Cadence>,
+    /// Those that must leave a receipt, by id.
+    pub producers: BTreeMap<String, ProducerConfig>,
 }
 
 /// The greatest age of each tier, for desks with no cadence. Older than `stale` is cold.
@@ -56,6 +58,26 @@ pub struct RoomConfig {
     /// The ids seated here. One with no file is unknown, and needs attention.
     #[schemars(with = "Vec<String>", skip_serializing)]
     pub desks: Vec<Spanned<String>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProducerConfig {
+    /// The longest gap between two receipts, such as "1h".
+    pub every: Option<Period>,
+    /// When it runs, as cron's five fields in the office's `timezone`.
+    pub schedule: Option<Schedule>,
+    /// How late a receipt may be. Default: a fifth of the interval, at least a minute.
+    pub grace: Option<Period>,
+    /// This many cycles in a row with nothing examined need attention; 0 means never.
+    /// Default: a day's worth, and at least three.
+    pub max_empty_cycles: Option<usize>,
+}
+
+impl ProducerConfig {
+    pub fn cadence(&self) -> Cadence {
+        Cadence { every: self.every, schedule: self.schedule.clone(), grace: self.grace }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -107,6 +129,10 @@ impl Config {
         desk_id(file_name).filter(|_| !self.ignore.iter().any(|glob| glob.0.matches(file_name)))
     }
 
+    pub fn producer_cadence(&self, id: &str) -> Cadence {
+        self.producers.get(id).map(ProducerConfig::cadence).unwrap_or_default()
+    }
+
     pub fn schedule_zone(&self) -> Zone {
         self.timezone.clone().unwrap_or(Zone::UTC)
     }
@@ -135,7 +161,7 @@ impl Config {
                 }
             }
         }
-        self.desks.keys().try_for_each(|id| {
+        self.desks.keys().chain(self.producers.keys()).try_for_each(|id| {
             check_id(id).map_err(|cause| format!("Line {}: {cause}.", line_of(id)))
         })
     }

@@ -5,8 +5,8 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
-use super::{decode, line_at, pasting_remedy, saving_fault, unfenced};
-use crate::limits::JSON_NESTING;
+use super::{decode, line_at, pasting_remedy, quoted, saving_fault, unfenced};
+use crate::limits::{JSON_NESTING, LARGEST_NUMBER};
 
 pub(crate) fn options() -> ParseOptions {
     // Extended escapes would silently drop the backslashes of a Windows path.
@@ -32,6 +32,14 @@ pub(crate) fn read_as<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T,
     parse_object(source)?;
     jsonc_parser::parse_to_serde_value(source, &options())
         .map_err(|error| format!("Line {}: {}; correct it.", error.line_display(), error.kind()))
+}
+
+/// The error continues a sentence that begins with the field's name.
+pub(crate) fn whole_number(text: &str) -> Result<u64, String> {
+    let number = text.trim().strip_suffix(".0").unwrap_or(text.trim()).parse().ok();
+    number
+        .filter(|number| *number <= LARGEST_NUMBER)
+        .ok_or_else(|| format!("is {}; write a whole number", quoted(text)))
 }
 
 pub(crate) fn kind(value: &Value<'_>) -> &'static str {
@@ -124,9 +132,8 @@ fn explain(text: &str, error: &ParseError) -> String {
             "close the quotes, and write a line break as \\n"
         }
         ParseErrorKind::String(_) => "write each backslash twice",
-        _ => pasting_remedy(text, line).unwrap_or(
-            "check the quotes and commas there, or let `lamplight report` write the file",
-        ),
+        _ => pasting_remedy(text, line)
+            .unwrap_or("check the quotes and commas there, and write the file with a JSON library"),
     };
     format!("Line {line} is not valid JSON ({cause}); {remedy}.")
 }

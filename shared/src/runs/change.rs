@@ -9,7 +9,9 @@ use super::document::{
 use super::health::Health;
 use super::log::Entry;
 use super::recovery::Conditions;
-use super::steps::{Effect, claim, held, leave_advice, let_go, record_output, recover, renew};
+use super::steps::{
+    Effect, claim, held, leave_advice, let_go, record_output, recover, renew, weigh_progress,
+};
 use super::{Action, TaskStatus};
 use crate::cadence::Period;
 use crate::limits::RUN_TEXT;
@@ -224,10 +226,16 @@ impl Change {
                     Err("it is already done, with another output".to_owned())
                 }
             }
-            Self::Fail { fence, .. }
+            Self::Fail { fence, reason, .. }
                 if task.status == TaskStatus::Failed && *fence == task.fence() =>
             {
-                Ok(Effect::Nothing)
+                let is_the_same = reason.is_none()
+                    || task.last_error.as_ref().is_none_or(|error| error.message == *reason);
+                if is_the_same {
+                    Ok(Effect::Nothing)
+                } else {
+                    Err("it has already failed, for another reason".to_owned())
+                }
             }
             Self::Heartbeat { fence, .. } => {
                 renew(held(task, *fence)?, now);
@@ -242,11 +250,7 @@ impl Change {
                 renew(task, now);
                 task.progress = Some(Progress { done: Some(*done), total });
                 record_output(task, uri, None);
-                Ok(if *done > earlier.done.unwrap_or(0) {
-                    Effect::Progress
-                } else {
-                    Effect::Heartbeat
-                })
+                Ok(weigh_progress(task, earlier.done.unwrap_or(0), *done))
             }
             Self::Done { fence, uri, count, .. } => {
                 record_output(held(task, *fence)?, uri, *count);

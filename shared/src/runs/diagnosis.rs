@@ -124,8 +124,8 @@ fn summary(health: &Health<'_>) -> Vec<String> {
             format!("{} {}", stamp.date(), stamp.clock())
         }
     };
-    let is_recorded =
-        run.last_transition.is_some() || run.tasks.iter().any(|task| task.owned_since.is_some());
+    let is_recorded = run.last_transition.as_ref().is_some_and(|last| last.what.is_some())
+        || run.tasks.iter().any(|task| task.owned_since.is_some());
     let progress =
         format!("{} ({} ago)", when(health.last_progress), span(now - health.last_progress));
     let parts = [
@@ -197,6 +197,14 @@ fn blockages(
     let recorded = task.blocked_on.as_ref().filter(|_| task.escalation().is_none());
     let own = match task.status {
         TaskStatus::Done | TaskStatus::Cancelled => None,
+        TaskStatus::InProgress
+            if health.expired[index].is_some() && task.escalation().is_some() =>
+        {
+            Some((
+                "lease_expired".to_owned(),
+                "not renewed, because it is escalated; its owner may be alive".to_owned(),
+            ))
+        }
         TaskStatus::InProgress if health.expired[index].is_some() => {
             Some(("lease_expired".to_owned(), silence()))
         }

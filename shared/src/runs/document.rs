@@ -114,7 +114,7 @@ pub struct LastError {
     pub log_uri: Option<String>,
 }
 
-/// Only `attempts` is ever read back; the rest is for people who read the raw JSON.
+/// `action`, `safe_if` and `cmd` are only for people who read the raw JSON.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Recovery {
@@ -122,6 +122,8 @@ pub struct Recovery {
     pub safe_if: Option<String>,
     /// How many times the task has been claimed.
     pub attempts: Option<u64>,
+    /// The highest `done` of any attempt. Only passing it counts as progress.
+    pub furthest: Option<u64>,
     pub cmd: Option<String>,
 }
 

@@ -27,13 +27,20 @@ impl<'a> Health<'a> {
     pub fn new(run: &'a Run, clock: &mut Clock) -> Self {
         // A stamp from the future would hold off a stall until the clock caught up.
         let believable = |stamp: &Stamp| *stamp <= run.written + CLOCK_SKEW;
-        let latest_claim =
-            || run.tasks.iter().filter_map(|task| task.owned_since).filter(believable).max();
-        let last_progress =
-            (run.last_transition.as_ref().map(|transition| transition.at).filter(believable))
-                .or_else(latest_claim)
-                .or([run.started_at, run.updated_at].into_iter().flatten().find(believable))
-                .unwrap_or(run.written);
+        let claims = |all: bool| {
+            let claimed = run.tasks.iter().filter(|task| all || task.lease_seconds.is_none());
+            claimed.filter_map(|task| task.owned_since).filter(believable).max()
+        };
+        let recorded =
+            match run.last_transition.as_ref().filter(|transition| believable(&transition.at)) {
+                Some(transition) if transition.what.is_some() => Some(transition.at),
+                // It was only pinned, so claims that runctl did not make still count.
+                Some(pinned) => claims(false).max(Some(pinned.at)),
+                None => claims(true),
+            };
+        let last_progress = recorded
+            .or([run.started_at, run.updated_at].into_iter().flatten().find(believable))
+            .unwrap_or(run.written);
         let running = || run.tasks.iter().filter(|task| task.status == TaskStatus::InProgress);
         let usual = || running().filter_map(|task| task.p95_seconds).fold(DEFAULT_STALL, i64::max);
         let stall_after = run.stall_after_seconds.unwrap_or_else(usual);
@@ -53,7 +60,11 @@ impl<'a> Health<'a> {
     /// from its last sign of life.
     pub fn lease(&self, task: &Task) -> Option<Stamp> {
         let implied = || {
-            task.heartbeat_at.max(task.owned_since).unwrap_or(self.last_progress) + self.stall_after
+            task.heartbeat_at
+                .max(task.owned_since)
+                .or(self.run.started_at)
+                .unwrap_or(self.last_progress)
+                + self.stall_after
         };
         (task.status == TaskStatus::InProgress).then(|| task.lease_expires.unwrap_or_else(implied))
     }
@@ -133,7 +144,7 @@ impl<'a> Health<'a> {
         let mut causes: Vec<_> = named.collect();
         match self.troubles().count() {
             0 => causes.push("no task has made progress".to_owned()),
-            ..=MOST_NAMED => {}
+            1..=MOST_NAMED => {}
             all => causes.push(format!("and {} more", all - MOST_NAMED)),
         }
         let state = if self.stalled.is_some() { RunState::Stalled } else { RunState::Stuck };

@@ -184,7 +184,11 @@ pub(super) fn replay<'a>(run: &Run, log: &'a [Entry], at: Stamp) -> Option<(Run,
     let then = Run {
         version: Some(last.version),
         updated_at: Some(last.at),
-        last_transition: moved.map(|entry| Transition { at: entry.at, what: None, by: None }),
+        last_transition: moved.map(|entry| Transition {
+            at: entry.at,
+            what: Some(entry.what.clone()),
+            by: None,
+        }),
         tasks: run.tasks.iter().map(task).collect(),
         ..run.clone()
     };

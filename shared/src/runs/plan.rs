@@ -20,8 +20,10 @@ use crate::wording::cut;
 pub struct Plan {
     pub tasks: Vec<PlannedTask>,
     /// How long the run may go without progress.
+    #[serde(default, deserialize_with = "whole")]
     pub stall_after_seconds: Option<u32>,
     /// How many times a task may be claimed and still be retried.
+    #[serde(default, deserialize_with = "whole")]
     pub max_attempts: Option<u32>,
 }
 
@@ -32,16 +34,24 @@ pub struct PlannedTask {
     /// The ids of the tasks that must be done first.
     #[serde(default)]
     pub needs: Vec<String>,
+    #[serde(default, deserialize_with = "whole")]
     pub p95_seconds: Option<u32>,
     /// How many items the task has to get through.
-    pub total: Option<u64>,
+    #[serde(default, deserialize_with = "whole")]
+    pub total: Option<u32>,
     pub prompt_uri: Option<String>,
     pub trace_uri: Option<String>,
 }
 
 impl Plan {
     pub fn read(bytes: &[u8]) -> Result<Self, String> {
-        json::read_as(bytes)
+        let mut plan: Self = json::read_as(bytes)?;
+        for text in
+            plan.tasks.iter_mut().flat_map(|task| task.needs.iter_mut().chain([&mut task.id]))
+        {
+            *text = text.trim().to_owned();
+        }
+        Ok(plan)
     }
 
     pub fn start(&self, run_id: &str, now: Stamp) -> Result<Run, Refusal> {
@@ -54,7 +64,9 @@ impl Plan {
                 needs: Some(planned.needs.clone()),
                 fence: Some(0),
                 p95_seconds: planned.p95_seconds.map(i64::from),
-                progress: planned.total.map(|total| Progress { done: Some(0), total: Some(total) }),
+                progress: planned
+                    .total
+                    .map(|total| Progress { done: Some(0), total: Some(total.into()) }),
                 blocked_on: waits.then(|| BlockedOn {
                     reason: Some(DEPENDENCY.to_owned()),
                     detail: Some(cut(&planned.needs.join(", "), 200)),
@@ -89,6 +101,11 @@ impl Plan {
                 "the plan has {} tasks; give it from 1 to the limit of {RUN_TASKS}",
                 self.tasks.len()
             )));
+        }
+        if [self.stall_after_seconds, self.max_attempts].contains(&Some(0)) {
+            return Err(Refusal(
+                "the stall time and the attempts must each be at least 1".to_owned(),
+            ));
         }
         let mut places = HashMap::new();
         for (place, task) in self.tasks.iter().enumerate() {
@@ -132,6 +149,20 @@ impl Plan {
             }
         }
     }
+}
+
+/// Python writes `900.0`, and shell templates write `"900"`. Fractions round up.
+fn whole<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<u32>, D::Error> {
+    let Some(value) = Option::<serde_json::Value>::deserialize(deserializer)? else {
+        return Ok(None);
+    };
+    let number = value
+        .as_f64()
+        .or_else(|| value.as_str()?.trim().parse().ok())
+        .filter(|number| (0.0..=f64::from(u32::MAX)).contains(number));
+    number.map(|number| Some(number.ceil() as u32)).ok_or_else(|| {
+        serde::de::Error::custom(format!("{value} is not a number from 0 to {}", u32::MAX))
+    })
 }
 
 /// A path that returns to its start. The walk keeps its own stack, since a plan may be one long chain.

@@ -14,9 +14,6 @@ use crate::reading::stamp::{self, Setting};
 use crate::reading::{decode, quoted, unfenced};
 use crate::wording::cut;
 
-/// What every JSON reader holds exactly.
-const LARGEST_NUMBER: u64 = (1 << 53) - 1;
-
 /// `id` is the file's stem, which is the run's name whatever the document says.
 pub fn read(bytes: &[u8], id: Option<&str>, setting: Setting<'_>) -> Result<Run, String> {
     let decoded = decode(bytes);
@@ -158,13 +155,8 @@ impl<'a> Fields<'a, '_> {
                 done: fields.number("done"),
                 total: fields.number("total"),
             }),
-            output: match self.inside("output") {
-                Some(mut fields) => {
-                    Some(Output { uri: fields.text("uri"), count: fields.number("count") })
-                }
-                None => self.value("output").map(|_| Output::default()),
-            },
-            blocked_on: self.blocked_on(),
+            output: self.output(),
+            blocked_on: self.blocked_on().filter(|blocked| *blocked != BlockedOn::default()),
             last_error: self.last_error(),
             prompt_uri: self.text("prompt_uri"),
             trace_uri: self.text("trace_uri"),
@@ -182,6 +174,20 @@ impl<'a> Fields<'a, '_> {
             lone => std::slice::from_ref(lone),
         };
         Some(needs.iter().map(|need| cut(as_written(need, self.source).trim(), RUN_TEXT)).collect())
+    }
+
+    /// Any value with something in it counts as an output, whatever its shape.
+    fn output(&mut self) -> Option<Output> {
+        let has_content = match self.value("output")? {
+            Value::Object(object) => object.properties.iter().any(|field| !is_blank(&field.value)),
+            Value::Array(list) => !list.elements.is_empty(),
+            Value::BooleanLit(flag) => flag.value,
+            _ => true,
+        };
+        let known = self
+            .inside("output")
+            .map(|mut fields| Output { uri: fields.text("uri"), count: fields.number("count") });
+        has_content.then(|| known.unwrap_or_default())
     }
 
     fn blocked_on(&mut self) -> Option<BlockedOn> {
@@ -218,6 +224,7 @@ impl<'a> Fields<'a, '_> {
             action: fields.text("action"),
             safe_if: fields.text("safe_if"),
             attempts: fields.number("attempts"),
+            furthest: fields.number("furthest"),
             cmd: fields.text("cmd"),
         });
         match self
@@ -259,17 +266,8 @@ impl<'a> Fields<'a, '_> {
     }
 
     fn number(&mut self, name: &str) -> Option<u64> {
-        let text = self.written(name)?;
-        let number = text
-            .strip_suffix(".0")
-            .unwrap_or(text)
-            .parse()
-            .ok()
-            .filter(|number| *number <= LARGEST_NUMBER);
-        self.checked(
-            name,
-            number.ok_or_else(|| format!("is {}; write a whole number", quoted(text))),
-        )
+        let result = json::whole_number(self.written(name)?);
+        self.checked(name, result)
     }
 
     fn seconds(&mut self, name: &str) -> Option<i64> {

@@ -15,6 +15,8 @@ pub(super) struct Conditions<'a> {
     health: &'a Health<'a>,
     /// For each task that an unfinished one needs: the first of those.
     needed_by: HashMap<&'a str, &'a str>,
+    /// The first task that is blocked without saying on which.
+    waits_unrecorded: Option<&'a str>,
     pub records_needs: bool,
 }
 
@@ -24,7 +26,14 @@ impl<'a> Conditions<'a> {
         let unfinished = tasks.iter().rev().filter(|task| !task.status.is_finished());
         let needed_by =
             unfinished.flat_map(|task| task.needs().map(|need| (need, task.id.as_str()))).collect();
-        Self { health, needed_by, records_needs: tasks.iter().any(|task| task.needs.is_some()) }
+        let unrecorded =
+            tasks.iter().find(|task| task.status == TaskStatus::Blocked && task.needs.is_none());
+        Self {
+            health,
+            needed_by,
+            waits_unrecorded: unrecorded.map(|task| task.id.as_str()),
+            records_needs: tasks.iter().any(|task| task.needs.is_some()),
+        }
     }
 
     /// What is offered for a stuck task, the recommended action first. Never nothing.
@@ -105,7 +114,7 @@ impl<'a> Conditions<'a> {
                 Err(format!("it is {}, not failed", task.status.word()))
             }
             attempts if attempts.unwrap_or(1) >= most => Err(format!(
-                "it has used all {most} of its attempts; mend the cause, then raise `max_attempts` in the document"
+                "it has used up its attempts ({most}); mend the cause, then raise `max_attempts` in the document"
             )),
             Some(attempts) => Ok(format!("it failed on attempt {attempts} of {most}")),
             None => Ok("it failed, and its attempts are not recorded".to_owned()),
@@ -123,6 +132,12 @@ impl<'a> Conditions<'a> {
         };
         if !self.records_needs {
             return Err("no task records `needs`, so nobody can tell what depends on it".to_owned());
+        }
+        if let Some(other) = self.waits_unrecorded.filter(|other| *other != task.id) {
+            return Err(format!(
+                "{} is blocked and records no `needs`, so it may depend on this one",
+                cut(other, 60)
+            ));
         }
         match self.needed_by.get(task.id.as_str()).filter(|other| **other != task.id) {
             Some(other) => {
@@ -157,7 +172,7 @@ impl<'a> Conditions<'a> {
 fn work_so_far(task: &Task) -> String {
     let done = task.progress.and_then(|progress| progress.done).filter(|done| *done > 0);
     match (done, &task.output) {
-        (Some(done), _) => format!("{done} items done so far, which will be redone"),
+        (Some(done), _) => format!("{done} done so far, which will be redone"),
         (None, Some(_)) => "an output is recorded, which will be replaced".to_owned(),
         (None, None) => "no output written".to_owned(),
     }

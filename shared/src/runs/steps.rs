@@ -91,6 +91,18 @@ pub(super) fn renew(task: &mut Task, now: Stamp) {
     }
 }
 
+/// A crash loop goes over the same ground again, which is no progress for the run.
+pub(super) fn weigh_progress(task: &mut Task, earlier: u64, done: u64) -> Effect {
+    let furthest = &mut task.recovery.get_or_insert_default().furthest;
+    let is_new_ground = done > earlier.max(furthest.unwrap_or(0));
+    *furthest = (*furthest).max(Some(earlier.max(done)));
+    match is_new_ground {
+        true => Effect::Progress,
+        false if done == earlier => Effect::Heartbeat,
+        false => Effect::Transition,
+    }
+}
+
 pub(super) fn record_output(task: &mut Task, uri: &Option<String>, count: Option<u64>) {
     if uri.is_some() || count.is_some() {
         let earlier = task.output.take().unwrap_or_default();
@@ -110,14 +122,14 @@ pub(super) fn recover(task: &mut Task, action: Action, escalation: BlockedOn) ->
     let (status, effect) = match action {
         Action::Release | Action::Retry => (TaskStatus::Pending, Effect::Transition),
         Action::Accept => (TaskStatus::Done, Effect::Progress),
-        Action::Cancel => (TaskStatus::Cancelled, Effect::Progress),
+        Action::Cancel => (TaskStatus::Cancelled, Effect::Transition),
         Action::Escalate => {
             let was =
                 task.blocked_on.as_ref().and_then(|blocked| match blocked.reason.as_deref() {
                     Some(ESCALATED) => blocked.was.clone(),
                     _ => Some(cut(
                         &[
-                            blocked.reason.as_deref()?,
+                            blocked.reason.as_deref().unwrap_or("blocked"),
                             blocked.detail.as_deref().unwrap_or_default(),
                         ]
                         .join(": "),
@@ -136,6 +148,11 @@ pub(super) fn recover(task: &mut Task, action: Action, escalation: BlockedOn) ->
 
 /// Keeps the advice for readers of the raw JSON in step with the task's status.
 pub(super) fn leave_advice(task: &mut Task, run_id: &str) {
+    let stored = task.recovery.as_ref().and_then(|recovery| recovery.cmd.as_ref());
+    if stored.is_some_and(|command| !command.starts_with("runctl ")) {
+        // Another system's advice is not ours to replace.
+        return;
+    }
     let advice = match task.status {
         TaskStatus::InProgress => Some((Action::Release, "the lease has expired")),
         TaskStatus::Failed => Some((Action::Retry, "attempts remain")),
@@ -145,6 +162,7 @@ pub(super) fn leave_advice(task: &mut Task, run_id: &str) {
         action: advice.map(|(action, _)| action.word().to_owned()),
         safe_if: advice.map(|(_, condition)| condition.to_owned()),
         attempts: task.attempts(),
+        furthest: task.recovery.as_ref().and_then(|recovery| recovery.furthest),
         cmd: advice
             .filter(|_| task.id.len() <= 120)
             .map(|(action, _)| command(action, run_id, &task.id, task.fence(), "")),

@@ -8,8 +8,8 @@ pub(super) const NOTHING: &str = "-";
 pub(super) const NOT_RECORDED: &str = "not recorded";
 /// How many tasks one screen lists.
 pub const TASKS_ON_A_SCREEN: usize = 14;
-/// How many rows it gives to what is blocked, and how many tasks' offers it spells out.
-const BLOCKED_ON_A_SCREEN: usize = 7;
+/// How many rows it gives to what is blocked, and how many offers it spells out.
+const BLOCKED_ON_A_SCREEN: usize = 6;
 const OFFERED_ON_A_SCREEN: usize = 4;
 const WIDEST_CELL: usize = 32;
 const WIDEST_TEXT: usize = 100;
@@ -80,17 +80,18 @@ pub fn sections(diagnosis: &Diagnosis, is_whole: bool) -> Vec<Section> {
 
     let by_task: Vec<_> =
         diagnosis.recovery.chunk_by(|one, other| one.task == other.task).collect();
-    let offers = by_task.iter().take(most_offered).copied().flatten().flat_map(|offer| {
+    // With too many to spell out, each task keeps its recommended one.
+    let each = if diagnosis.recovery.len() > most_offered { 1 } else { most_offered };
+    let spelled: Vec<_> =
+        by_task.iter().take(most_offered).flat_map(|offers| offers.iter().take(each)).collect();
+    let offers = spelled.iter().flat_map(|offer| {
         [
             (Severity::Notice, vec![offer.command.clone()]),
             calm(&[&format!("  safe: {}", offer.sentence)]),
         ]
     });
     let recent = diagnosis.recent.iter().map(|event| {
-        calm(&[
-            &event.at.clock(),
-            &format!("{}  {}", text(&event.what), cell(&event.by)).trim_end().to_owned(),
-        ])
+        calm(&[&event.at.clock(), format!("{}  {}", text(&event.what), cell(&event.by)).trim_end()])
     });
     let sections = [
         ("", tasks),
@@ -100,7 +101,7 @@ pub fn sections(diagnosis: &Diagnosis, is_whole: bool) -> Vec<Section> {
         ),
         (
             "RECOVERY",
-            offers.chain(more(by_task.len().saturating_sub(most_offered), "stuck")).collect(),
+            offers.chain(more(diagnosis.recovery.len() - spelled.len(), "offered")).collect(),
         ),
         ("NOTES", diagnosis.notes.iter().map(|note| calm(&[note])).collect()),
         ("RECENT", recent.collect()),

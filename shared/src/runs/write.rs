@@ -79,6 +79,13 @@ fn value(part: &impl serde::Serialize) -> Value {
     serde_json::to_value(part).unwrap_or_default()
 }
 
+/// Whether clearing an object would take someone else's fields with it. An output goes whole.
+fn holds_more(name: &str, object: &Object<'_>, old: &Map<String, Value>) -> bool {
+    let ours = old.get(name).and_then(Value::as_object).map_or(0, Map::len);
+    name != "output"
+        && object.properties.iter().filter(|field| !json::is_blank(&field.value)).count() > ours
+}
+
 #[derive(Default)]
 struct Edits(Vec<(Range<usize>, String)>);
 
@@ -94,7 +101,8 @@ impl Edits {
         {
             match (field(node, name), node.properties.last()) {
                 (Some(Node::Object(inner)), _)
-                    if wanted.is_object() && !inner.properties.is_empty() =>
+                    if !inner.properties.is_empty()
+                        && (wanted.is_object() || holds_more(name, inner, old)) =>
                 {
                     self.object(inner, old.get(name).unwrap_or(&Value::Null), wanted);
                 }

@@ -6,6 +6,7 @@ mod daylight;
 mod desk;
 mod office;
 mod page;
+mod receipts;
 mod runs;
 
 pub use contact::{Outage, no_contact, out_of_date};
@@ -18,6 +19,7 @@ pub use office::{
 pub use page::{
     PASSWORD_COMMAND, PASSWORD_HINT, SIGN_IN_INVITATION, Tab, marks, rooms_in_order, time_of_day,
 };
+pub use receipts::{FIRST_RECEIPT_COMMAND, NO_PRODUCERS};
 pub use runs::{
     CREATE_RUN_COMMAND, NO_RUNS, RUNS_LISTED, TIMELINE_LEGEND, action_outcome, run_out_of_date,
 };
@@ -65,6 +67,14 @@ pub fn ago(seconds: i64) -> String {
 /// `1 desk`, `2 desks`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `total`, and then the parts that are not zero: `3 desks: 1 blocked, 2 idle`.
+fn breakdown(mut total: String, parts: &mut dyn Iterator<Item = (usize, &str)>) -> String {
+    for (index, (number, word)) in parts.filter(|(number, _)| *number > 0).enumerate() {
+        total += &format!("{}{number} {word}", if index == 0 { ": " } else { ", " });
+    }
+    total
 }
 
 /// `text`, ending in an ellipsis if it had more than `limit` characters.

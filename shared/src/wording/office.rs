@@ -32,16 +32,11 @@ pub fn headline(board: &Board) -> Headline {
 
 /// The desks counted by look: `12 desks: 1 blocked, 9 working, 2 idle`.
 pub fn tally(board: &Board) -> String {
-    let mut text = count(board.desks.len(), "desk");
-    let mut joint = ": ";
-    for look in Look::ALL {
-        let number = board.desks.iter().filter(|desk| Look::of(desk) == look).count();
-        if number > 0 {
-            text += &format!("{joint}{number} {}", look.word());
-            joint = ", ";
-        }
-    }
-    text
+    let of = |look| board.desks.iter().filter(|desk| Look::of(desk) == look).count();
+    super::breakdown(
+        count(board.desks.len(), "desk"),
+        &mut Look::ALL.into_iter().map(|look| (of(look), look.word())),
+    )
 }
 
 /// An attention item in words.

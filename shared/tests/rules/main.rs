@@ -4,6 +4,7 @@ mod attention;
 mod config;
 mod deltas;
 mod reading;
+mod receipts;
 mod reports;
 mod rooms;
 mod runs;

@@ -9,10 +9,12 @@ use crate::support::{assert_mentions, file, noon, read, seeded};
 
 fn try_apply(report: Value, current: &str) -> Result<Rewritten, String> {
     let report: Report = serde_json::from_value(report).unwrap();
-    report.apply(
-        Some(current.as_bytes()).filter(|bytes| !bytes.is_empty()),
-        Setting { zone: None, written: noon() },
-    )
+    report
+        .apply(
+            Some(current.as_bytes()).filter(|bytes| !bytes.is_empty()),
+            Setting { zone: None, written: noon() },
+        )
+        .map(Option::unwrap)
 }
 
 fn apply(report: Value, current: &str) -> String {

@@ -129,8 +129,8 @@ impl Folder {
         }
     }
 
-    /// The caller holds the lock for `path`.
-    fn replace(&self, path: &str, bytes: &[u8]) -> anyhow::Result<()> {
+    /// The caller holds a lock that covers `path`.
+    pub(crate) fn replace(&self, path: &str, bytes: &[u8]) -> anyhow::Result<()> {
         let (parent, name) = path.rsplit_once('/').unwrap_or((".", path));
         // One name for each file, so that a killed writer leaves at most one behind.
         let temporary = format!("{parent}/.{name}.tmp");

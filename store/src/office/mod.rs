@@ -3,14 +3,17 @@
 mod desks;
 mod documents;
 mod inspect;
+mod producers;
 mod reader;
+pub mod receipts;
 mod report;
 mod run_files;
 pub mod runs;
+mod shelf;
 mod watch;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 use lamplight_shared::limits;
@@ -20,9 +23,24 @@ use lamplight_shared::reading::names::json_names;
 pub use self::documents::detail;
 pub use self::inspect::inspect;
 pub use self::reader::{Changes, Reader};
-pub use self::report::{Filed, report};
+pub use self::report::{Filed, replace, report};
 pub use self::watch::{Basis, Pass, Watch};
 use crate::folder::{Folder, plainly};
+use crate::state::StateFolder;
+
+/// An office, and the state folder whose keys its receipts are checked against.
+#[derive(Clone, Debug)]
+pub struct Office {
+    pub dir: PathBuf,
+    /// Absent for the platform's.
+    pub state_dir: Option<PathBuf>,
+}
+
+impl Office {
+    pub fn state(&self) -> anyhow::Result<StateFolder> {
+        StateFolder::locate(self.state_dir.as_deref(), &self.dir)
+    }
+}
 
 /// Opens an office that must exist. Only `init` creates one.
 pub fn open(path: &Path) -> anyhow::Result<Folder> {

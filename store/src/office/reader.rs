@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::bail;
@@ -12,8 +11,9 @@ use lamplight_shared::{Stamp, limits};
 
 use super::desks::DeskFiles;
 use super::documents::Documents;
-use super::folder_fault;
+use super::producers::Producers;
 use super::run_files::RunFiles;
+use super::{Office, folder_fault};
 use crate::folder::{Folder, Version, plainly};
 
 /// What editors and file managers make of the config's name.
@@ -46,7 +46,7 @@ impl Changes {
 }
 
 pub struct Reader {
-    path: PathBuf,
+    office: Office,
     records: Arc<Records>,
     config_version: Option<Version>,
     /// The file system that the folder was last on.
@@ -54,13 +54,14 @@ pub struct Reader {
     desks: DeskFiles,
     documents: Documents,
     runs: RunFiles,
+    producers: Producers,
 }
 
 impl Reader {
     /// Reads the whole office. A missing folder is a fault in the records; a broken config is an
     /// error, since there is no earlier one to go by.
-    pub fn open(path: &Path, now: Stamp) -> anyhow::Result<Self> {
-        let reader = Self::open_despite_config(path, now);
+    pub fn open(office: &Office, now: Stamp) -> anyhow::Result<Self> {
+        let reader = Self::open_despite_config(office, now);
         if let Some(fault) = reader.records.faults.get(config::FILE_NAME) {
             bail!("{}", fault.cause);
         }
@@ -68,22 +69,23 @@ impl Reader {
     }
 
     /// Reads the whole office, under the default settings if its config is broken.
-    pub fn open_despite_config(path: &Path, now: Stamp) -> Self {
+    pub fn open_despite_config(office: &Office, now: Stamp) -> Self {
         let mut reader = Self {
-            path: path.to_owned(),
+            office: office.clone(),
             records: Arc::default(),
             config_version: None,
             device: None,
             desks: DeskFiles::default(),
             documents: Documents::default(),
             runs: RunFiles::default(),
+            producers: Producers::default(),
         };
         reader.refresh(Changes::anything(), now);
         reader
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn office(&self) -> &Office {
+        &self.office
     }
 
     /// The same allocation for as long as nothing changes and a clone of it is kept.
@@ -94,8 +96,9 @@ impl Reader {
     /// While the folder cannot be read, the desks keep their last content and go on ageing.
     pub fn refresh(&mut self, mut changes: Changes, now: Stamp) {
         changes.rescan |= self.records.faults.contains_key(Records::FOLDER);
-        let outcome = Folder::open(&self.path).and_then(|folder| self.read(&folder, changes, now));
-        let cause = outcome.err().map(|error| folder_fault(&self.path, &error));
+        let outcome =
+            Folder::open(&self.office.dir).and_then(|folder| self.read(&folder, changes, now));
+        let cause = outcome.err().map(|error| folder_fault(&self.office.dir, &error));
         set_fault(&mut self.records, Records::FOLDER, cause, now);
     }
 
@@ -114,6 +117,7 @@ impl Reader {
         self.desks.refresh(folder, &changes, &mut self.records, now)?;
         self.documents.refresh(folder, &changes, &mut self.records, now);
         self.runs.refresh(folder, &changes, &mut self.records, now);
+        self.producers.refresh(&self.office, folder, &changes, &mut self.records, now);
         Ok(())
     }
 

@@ -13,10 +13,10 @@ use lamplight_shared::runs::diagnosis::{self, Asked};
 use lamplight_shared::runs::document::Run;
 use lamplight_shared::runs::log::{self, Entry};
 use lamplight_shared::runs::plan::Plan;
-use lamplight_shared::runs::{Diagnosis, read, write};
-use lamplight_shared::{Refusal, Stamp};
+use lamplight_shared::runs::{Diagnosis, RunEntry, RunState, read, write};
+use lamplight_shared::{Refusal, Stamp, judge};
 
-use super::{config_head, json_file};
+use super::{Office, Reader, config_head, json_file};
 use crate::clock;
 use crate::folder::{Folder, Version};
 
@@ -89,6 +89,18 @@ pub fn diagnose_file(path: &Path, asked: Asked<'_>) -> anyhow::Result<Diagnosis>
     let (folder, name) = super::inspect::beside(path)?;
     let (run, log) = RunFile::named(&folder, name).with_log(name)?;
     Ok(diagnosis::diagnose(&run, &log, asked)?)
+}
+
+/// At a chosen time, a run that has been written since is replayed, and left out if it had not begun.
+pub fn list(office: &Office, at: Option<Stamp>) -> anyhow::Result<Vec<RunEntry>> {
+    super::open(&office.dir)?.list(RUNS)?;
+    let now = clock::now();
+    let runs = judge::all_runs(Reader::open_despite_config(office, now).records(), now).into_iter();
+    let then = |run: RunEntry| match run.state {
+        RunState::Unreadable => Some(run),
+        _ => Some(diagnose(&office.dir, &run.id, Asked::new(at, now, Some(0), "")).ok()?.run),
+    };
+    Ok(if at.is_some() { runs.filter_map(then).collect() } else { runs.collect() })
 }
 
 pub fn history(office: &Path, id: &str) -> anyhow::Result<Vec<Entry>> {

@@ -13,6 +13,7 @@ use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::documents::{BIOS, REPORTS};
 use super::runs::RUNS;
+use super::shelf::{self, RECEIPTS};
 use super::{Changes, Reader};
 use crate::clock;
 
@@ -72,7 +73,7 @@ impl Watch {
         let stopped = stop.clone();
         std::thread::spawn(move || {
             let mut basis = first;
-            let mut events = Events::new(reader.path());
+            let mut events = Events::new(&reader.office().dir);
             while !stopped.load(Ordering::Relaxed) {
                 let changes = events.wait(basis.next_change.map_or(GLANCE, clock::until));
                 let began = Instant::now();
@@ -154,8 +155,11 @@ impl Events {
         }
         let folder = identity(&self.office);
         // A folder that is removed and made again can have the same inode, but has lost its watch.
-        let has_lost_a_watch =
-            SUBFOLDERS.iter().chain(&[""]).any(|name| changes.paths.contains(*name));
+        let is_watched_folder = |path: &String| match path.split('/').next() {
+            Some(RECEIPTS) => path.matches('/').count() < 3,
+            _ => path.is_empty() || SUBFOLDERS.contains(&path.as_str()),
+        };
+        let has_lost_a_watch = changes.paths.iter().any(is_watched_folder);
         if has_lost_a_watch || folder != self.watched {
             self.watched = folder;
             self.watch();
@@ -173,10 +177,14 @@ impl Events {
         let outcome = RecommendedWatcher::new(self.sender.clone(), config).and_then(|watcher| {
             let watcher = self.watcher.insert(watcher);
             watcher.watch(root, RecursiveMode::NonRecursive)?;
-            let subfolders = SUBFOLDERS.iter().map(|name| root.join(name));
-            let mut real =
-                subfolders.filter(|path| path.symlink_metadata().is_ok_and(|found| found.is_dir()));
-            real.try_for_each(|path| watcher.watch(&path, RecursiveMode::Recursive))
+            let whole = SUBFOLDERS.iter().map(|name| (root.join(name), RecursiveMode::Recursive));
+            let shelves = shelf::growing(root)
+                .into_iter()
+                .map(|path| (root.join(path), RecursiveMode::NonRecursive));
+            let mut real = whole
+                .chain(shelves)
+                .filter(|(path, _)| path.symlink_metadata().is_ok_and(|found| found.is_dir()));
+            real.try_for_each(|(path, mode)| watcher.watch(&path, mode))
         });
         if let Err(error) = outcome {
             tracing::warn!(%error, "not every folder can be watched; rescans will find changes a few seconds later");

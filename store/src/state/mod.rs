@@ -1,6 +1,7 @@
 //! The private state folder: what bots must not be able to read or write.
 
 pub mod access;
+pub mod keys;
 pub mod password;
 
 use std::fs::DirBuilder;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use lamplight_shared::{Board, judge};
 use lamplight_store::clock;
-use lamplight_store::office::Reader;
+use lamplight_store::office::{Office, Reader};
 use tempfile::TempDir;
 
 /// An office with room beside it for things that must stay outside.
@@ -40,8 +40,12 @@ impl Scratch {
         fs::read_to_string(self.office.join(name)).unwrap()
     }
 
+    fn place(&self) -> Office {
+        Office { dir: self.office.clone(), state_dir: Some(self.outside().join("state")) }
+    }
+
     fn reader(&self) -> Reader {
-        Reader::open(&self.office, clock::now()).unwrap()
+        Reader::open(&self.place(), clock::now()).unwrap()
     }
 }
 

@@ -115,7 +115,7 @@ fn a_broken_config_stops_a_start_but_a_running_reader_keeps_the_last_good_one() 
     scratch.write("lamplight.toml", "[rooms.r]\ndesks = ['a']");
     let mut reader = scratch.reader();
     scratch.write("lamplight.toml", "\n[rooms.r\n");
-    let refusal = Reader::open(&scratch.office, clock::now()).err().unwrap().to_string();
+    let refusal = Reader::open(&scratch.place(), clock::now()).err().unwrap().to_string();
     assert!(refusal.contains("lamplight.toml") && refusal.contains("Line 2"), "{refusal}");
     rescan(&mut reader);
     assert_eq!(ids(&reader), ["a"]);
@@ -196,7 +196,7 @@ fn removing_and_recreating_a_file_does_not_launder_its_stamp() {
     let scratch = Scratch::new();
     let (now, text) = (clock::now(), status("x"));
     scratch.write("a.json", &text);
-    let mut reader = Reader::open(&scratch.office, now + -400).unwrap();
+    let mut reader = Reader::open(&scratch.place(), now + -400).unwrap();
     fs::remove_file(scratch.office.join("a.json")).unwrap();
     rescan(&mut reader);
     scratch.write("a.json", &text);

@@ -1,6 +1,7 @@
 //! `lamplight demo`: an example office, written and served by the real code.
 
 mod cast;
+mod receipts;
 mod runs;
 
 use std::fs;
@@ -14,7 +15,7 @@ use lamplight_shared::reading::config;
 use lamplight_shared::reading::stamp::Setting;
 use lamplight_shared::time::{DAY, HOUR, MINUTE};
 use lamplight_shared::{Stamp, State, limits};
-use lamplight_store::state::StateFolder;
+use lamplight_store::office::Office;
 use lamplight_store::{clock, office};
 
 use self::cast::{Bot, Part};
@@ -53,7 +54,7 @@ impl Demo {
         std::thread::spawn(move || runs::work(&workplace));
         let workplace = office.clone();
         std::thread::spawn(move || work(&workplace, &bots));
-        self.serve.serve(&office, StateFolder::locate(Some(&state), &office)?, true)
+        self.serve.serve(&Office { dir: office, state_dir: Some(state) }, true)
     }
 }
 
@@ -100,8 +101,10 @@ fn furnish(office: &Path, bots: &[Bot], now: Stamp) -> anyhow::Result<()> {
             [(6 * DAY, introduction)].into_iter().chain(earlier).chain([(age, latest)])
         {
             let setting = Setting { zone: None, written: now + -ago };
-            text =
-                report.apply(Some(text.as_bytes()), setting).map_err(|cause| anyhow!(cause))?.text;
+            text = report
+                .apply(Some(text.as_bytes()), setting)
+                .map_err(|cause| anyhow!(cause))?
+                .map_or(text, |rewritten| rewritten.text);
         }
         fs::write(office.join(format!("{}.json", bot.id)), text)?;
         if number < WITH_DOCUMENTS {
@@ -112,6 +115,7 @@ fn furnish(office: &Path, bots: &[Bot], now: Stamp) -> anyhow::Result<()> {
         }
     }
     runs::furnish(office, now)?;
+    config += &receipts::furnish(office, now)?;
     Ok(fs::write(office.join(config::FILE_NAME), config)?)
 }
 

@@ -14,7 +14,7 @@ use lamplight_shared::time::{DAY, MINUTE};
 use lamplight_store::office::runs::{self, RUNS};
 
 const LIVING: &str = "backfill-tickets";
-const TICKETS: u64 = 90_000;
+const TICKETS: u32 = 90_000;
 
 /// Each change comes so many minutes after the start.
 type Story = Vec<(i64, Change)>;
@@ -67,7 +67,7 @@ pub fn furnish(office: &Path, now: Stamp) -> anyhow::Result<()> {
 /// Keeps the run that is under way moving.
 pub fn work(office: &Path) {
     for labelled in (0..TICKETS).step_by(9) {
-        if runs::change(office, LIVING, &progress("label", labelled)).is_err() {
+        if runs::change(office, LIVING, &progress("label", labelled.into())).is_err() {
             return;
         }
         std::thread::sleep(Duration::from_secs(30));
@@ -88,8 +88,8 @@ fn tell(office: &Path, id: &str, plan: &Plan, start: Stamp, story: Story) -> any
 }
 
 /// Each task's id, needs, p95 in minutes and total.
-fn plan(tasks: &[(&str, &[&str], u32, u64)]) -> Plan {
-    let task = |&(id, needs, minutes, total): &(&str, &[&str], u32, u64)| PlannedTask {
+fn plan(tasks: &[(&str, &[&str], u32, u32)]) -> Plan {
+    let task = |&(id, needs, minutes, total): &(&str, &[&str], u32, u32)| PlannedTask {
         id: id.to_owned(),
         needs: needs.iter().map(|need| (*need).to_owned()).collect(),
         p95_seconds: Some(minutes * 60),

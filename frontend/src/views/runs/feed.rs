@@ -80,10 +80,7 @@ impl Feed {
         let (number, request) = (state.asked, Request::get([&state.url, MOST].concat()));
         drop(state);
         spawn_local(async move {
-            let answer = request.send().await.and_then(|reply| match reply.status {
-                200 => json::parse(&reply.body).ok_or(Outage::NotLamplight),
-                _ => Err(reply.into_outage()),
-            });
+            let answer = request.receive().await;
             let Some(mut state) = self.writer.try_write().filter(|it| it.answered < number) else {
                 return;
             };

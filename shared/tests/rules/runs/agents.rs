@@ -89,7 +89,9 @@ fn neither_a_rescue_nor_a_crash_loop_sounds_the_all_clear() {
     board.act("release", "a").unwrap();
     let fence = board.claim("a");
     assert_eq!((board.task("a").progress.unwrap().done, board.task("a").output), (Some(0), None));
+    board.change(json!({ "op": "progress", "task": "a", "fence": fence, "done": 2 }));
     board.change(json!({ "op": "fail", "task": "a", "fence": fence }));
+    board.act("cancel", "b").unwrap();
     board.act("retry", "a").unwrap();
     assert_eq!(
         (board.run().last_transition.unwrap().at, board.run().updated_at),

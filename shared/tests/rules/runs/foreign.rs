@@ -55,7 +55,6 @@ fn an_action_changes_only_its_own_values() {
     let expected = before
         .replace("in_progress", "pending")
         .replace("\"7\"", "8")
-        .replace("\"x\"", "null")
         .replace(" ]}", &format!(" ]{head}"));
     assert!(board.text == expected, "{}", board.text.replace(&blob, "…"));
     board.claim("a");
@@ -148,4 +147,24 @@ fn a_large_run_fits_one_screen_with_its_stuck_tasks_in_it() {
         text::sections(&shown, false).iter().map(|section| section.rows.len() + 2).sum::<usize>()
             <= 45
     );
+}
+
+#[test]
+fn clearing_a_block_keeps_the_writers_own_fields_in_it() {
+    let mut board = with_tasks(
+        json!([{ "id": "a", "status": "failed", "blocked_on": { "reason": "quota", "ticket": 41 } }]),
+    );
+    board.act("retry", "a").unwrap();
+    assert!(board.task("a").blocked_on.is_none() && board.text.contains("\"ticket\":41"));
+}
+
+#[test]
+fn nothing_is_accepted_on_a_hollow_output_or_cancelled_under_a_task_that_may_need_it() {
+    for output in [json!({ "uri": null }), json!(false), json!([])] {
+        let held = json!({ "id": "a", "status": "in_progress", "needs": [], "progress": { "done": 2, "total": 2 }, "output": output });
+        assert_eq!(
+            with_tasks(json!([held, { "id": "b", "status": "blocked" }])).offers(),
+            ["release a"]
+        );
+    }
 }

@@ -1,9 +1,13 @@
 //! A report: the one change that is ever made to a status file.
 
+mod cue;
+
 use jsonc_parser::ast::Value;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde::{Deserialize, Serialize};
 
+pub use self::cue::Cue;
+use self::cue::Resolved;
 use crate::cadence::Period;
 use crate::limits::STATUS_FILE;
 use crate::reading::json::{self, is_key};
@@ -16,7 +20,8 @@ use crate::{Stamp, State};
 const WEEK_ENTRIES_KEPT: usize = 100;
 
 /// What to change. An absent field is left alone, and an empty text clears its field.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Report {
     pub name: Option<String>,
@@ -28,10 +33,13 @@ pub struct Report {
     pub block: Option<String>,
     pub next: Option<String>,
     /// Each becomes a `week` entry.
+    #[serde(deserialize_with = "one_or_many")]
     pub did: Vec<String>,
     /// Zero withdraws the promise.
     pub every: Option<Period>,
     pub on_demand: Option<bool>,
+    /// Something that happened, whose meaning depends on what the file says now.
+    pub cue: Option<Cue>,
 }
 
 /// A file's new text.
@@ -43,9 +51,33 @@ pub struct Rewritten {
 }
 
 impl Report {
+    /// Reads a report that came as JSON, however its sender encoded it.
+    pub fn read(bytes: &[u8]) -> Result<Self, String> {
+        let mut fields: serde_json::Map<_, _> = json::read_as(bytes)?;
+        fields.retain(|name, _| !is_key(name, "updated"));
+        let tidy = |(name, value): (String, serde_json::Value)| match (name.to_lowercase(), value) {
+            (name, serde_json::Value::String(word)) if name == "state" => {
+                (name, word.trim().to_lowercase().into())
+            }
+            // In a patch, null clears.
+            (name, serde_json::Value::Null)
+                if ["block", "next", "doing"].contains(&name.as_str()) =>
+            {
+                (name, "".into())
+            }
+            other => other,
+        };
+        serde_json::from_value(fields.into_iter().map(tidy).collect())
+            .map_err(|error| format!("{error}; correct it"))
+    }
+
     /// Edits the file in place, so that its other fields, comments and layout stay as they are.
-    /// `setting.written` is the new stamp.
-    pub fn apply(&self, current: Option<&[u8]>, setting: Setting<'_>) -> Result<Rewritten, String> {
+    /// `setting.written` is the new stamp. `None` if a cue comes to nothing worth a write.
+    pub fn apply(
+        &self,
+        current: Option<&[u8]>,
+        setting: Setting<'_>,
+    ) -> Result<Option<Rewritten>, String> {
         const BLANK: &str = "{\n}\n";
         let decoded = decode(current.unwrap_or_default());
         let (source, loss) = match unfenced(&decoded.text) {
@@ -58,18 +90,35 @@ impl Report {
         let root =
             CstRootNode::parse(source, &json::options()).map_err(|error| error.to_string())?;
         let file = root.object_value_or_set();
-        self.set_fields(&file, current.is_none(), setting.written);
-        self.add_to_week(&file, source, setting)?;
+        let resolved = match &self.cue {
+            None => Some(Resolved::plain(self.clone())),
+            Some(cue) => cue.resolve(
+                self.clone(),
+                &status::read(source.as_bytes(), setting)?,
+                setting.written,
+            ),
+        };
+        let Some(Resolved { report, memory, is_a_sign_of_life }) = resolved else {
+            return Ok(None);
+        };
+        report.set_fields(&file, current.is_none(), is_a_sign_of_life.then_some(setting.written));
+        report.add_to_week(&file, source, setting)?;
+        for (name, value) in memory {
+            match value {
+                Some(value) => set(&file, name, value),
+                None => fields(&file, name).into_iter().for_each(CstObjectProp::remove),
+            }
+        }
         let text = root.to_string();
         if text.len() as u64 > STATUS_FILE.0 {
             return Err(format!(
                 "the file would be larger than the limit of {STATUS_FILE}; report less, or shorten the file"
             ));
         }
-        Ok(Rewritten { text, loss })
+        Ok(Some(Rewritten { text, loss }))
     }
 
-    fn set_fields(&self, file: &CstObject, is_new: bool, now: Stamp) {
+    fn set_fields(&self, file: &CstObject, is_new: bool, stamp: Option<Stamp>) {
         let set_text = |name, text: &Option<String>| match text.as_deref().map(str::trim) {
             None => {}
             Some("") => clear(file, name),
@@ -88,7 +137,7 @@ impl Report {
             }
         }
         set_text("doing", &self.doing);
-        set(file, "updated", now.to_string().into());
+        set_text("updated", &stamp.map(|stamp| stamp.to_string()));
         set_text("block", &self.block);
         set_text("next", &self.next);
         set_text(
@@ -141,6 +190,20 @@ impl Report {
         }
         Ok(())
     }
+}
+
+fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a text or a list of texts")]
+    enum Texts {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Option::deserialize(deserializer)? {
+        Some(Texts::One(text)) => vec![text],
+        Some(Texts::Many(texts)) => texts,
+        None => Vec::new(),
+    })
 }
 
 /// Every spelling of a field that the file has.

@@ -1,0 +1,90 @@
+//! `lamplight receipt check`.
+
+use std::time::Duration;
+
+use clap::Args;
+use lamplight_shared::Stamp;
+use lamplight_shared::cadence::Period;
+use lamplight_shared::receipts::Verdict;
+use lamplight_shared::receipts::verdict::{Answer, NoCycle, Question};
+use lamplight_store::clock;
+
+use crate::options::{self, When};
+use crate::output::{self, Outcome, Screen};
+use crate::place::Place;
+
+const WAITING_PAUSE: Duration = Duration::from_secs(1);
+
+/// Ask, as the consumer, whether the queue is the whole truth about this cycle
+#[derive(Args)]
+#[command(after_help = "\
+This cycle is what an option says, else the time since the producer's `schedule` last fired.
+
+Exit codes: 0 work or quiet, 1 the producer failed, 3 unestablished.")]
+pub struct Check {
+    #[arg(value_parser = options::id)]
+    producer: String,
+    /// How many items you have seen this cycle, waiting or already taken
+    #[arg(long, value_name = "N")]
+    queued: u64,
+    /// The cycle is the receipts with this run id
+    #[arg(long, value_name = "ID", group = "cycle")]
+    run_id: Option<String>,
+    /// The cycle began at this time
+    #[arg(long, value_name = "TIME", group = "cycle", value_parser = options::instant)]
+    since: Option<Stamp>,
+    /// The cycle began this long ago
+    #[arg(long, value_name = "TIME", group = "cycle")]
+    within: Option<Period>,
+    /// If no receipt has come, wait out the grace for it
+    #[arg(long, conflicts_with = "at")]
+    wait: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    when: When,
+}
+
+impl Check {
+    pub fn run(self, place: &Place) -> anyhow::Result<Outcome> {
+        let question = Question {
+            queued: self.queued,
+            run_id: self.run_id,
+            since: self.since,
+            within: self.within,
+            at: self.when.at,
+        };
+        // Exit 1 means that the producer failed, so no trouble of our own may end in it.
+        let ask = || match place.verdict(&self.producer, &question) {
+            Err(error) if !error.is::<NoCycle>() => {
+                Ok(Answer { sentence: format!("{error:#}"), ..Answer::default() })
+            }
+            answer => answer,
+        };
+        let mut answer = ask()?;
+        let until = clock::now() + answer.grace_left.filter(|_| self.wait).unwrap_or(0);
+        while answer.verdict == Verdict::Unestablished
+            && answer.receipts.is_empty()
+            && clock::now() < until
+        {
+            std::thread::sleep(WAITING_PAUSE);
+            answer = ask()?;
+        }
+        if self.json {
+            output::json(&answer)?;
+        } else {
+            let mut screen = Screen::new();
+            screen.line(
+                output::style(answer.verdict.severity()),
+                &format!("{}: {}", answer.verdict.word(), answer.sentence),
+            );
+            screen.show()?;
+        }
+        Ok(match answer.verdict {
+            Verdict::Work | Verdict::Quiet => Outcome::Fine,
+            Verdict::Failed => Outcome::Failed,
+            Verdict::Unestablished => Outcome::Unestablished,
+        })
+    }
+}

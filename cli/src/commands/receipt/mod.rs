@@ -1,0 +1,135 @@
+//! `lamplight receipt`.
+
+mod check;
+mod scanned;
+mod sign;
+
+use clap::{Args, Subcommand};
+use lamplight_shared::Stamp;
+use lamplight_shared::receipts::signature::PublicKey;
+use lamplight_shared::receipts::{Producer, Verdict};
+use lamplight_store::clock;
+use lamplight_store::office::receipts::KeyChange;
+
+use crate::options::{self, Folders};
+use crate::output::{self, Cell, DIM, Outcome, PLAIN, Screen};
+use crate::place::{Place, Remote};
+
+/// Make producers account for an empty queue
+#[derive(Args)]
+pub struct Receipts {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Sign(sign::Sign),
+    Check(check::Check),
+    /// List a producer's latest receipts, or else the producers
+    List {
+        #[arg(value_parser = options::id)]
+        producer: Option<String>,
+        /// How many
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        limit: usize,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Make a key to sign with, unless there is one, and print its public half
+    Key {
+        #[arg(value_parser = options::id)]
+        producer: String,
+    },
+    /// Accept a producer's public key; from then on its unsigned receipts count for nothing
+    Trust {
+        #[arg(value_parser = options::id)]
+        producer: String,
+        /// As `receipt key` or `openssl pkey -pubout` prints it
+        #[arg(allow_hyphen_values = true, value_parser = |text: &str| text.parse().map(Box::<PublicKey>::new))]
+        key: Box<PublicKey>,
+        /// Stop accepting this key instead
+        #[arg(long)]
+        revoke: bool,
+    },
+}
+
+impl Receipts {
+    pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
+        let place = Place::new(folders, &self.remote)?;
+        let change_keys = |producer: &str, change| {
+            if matches!(place, Place::Folder(_)) {
+                folders.state_of_existing_office()?;
+            }
+            place.change_keys(producer, &change)
+        };
+        match self.command {
+            Command::Sign(command) => command.run(&place, folders)?,
+            Command::Check(command) => return command.run(&place),
+            Command::List { producer, limit, json } => {
+                list(&place, producer.as_deref(), limit, json)?
+            }
+            Command::Key { producer } => {
+                output::plain(&format!("{}\n", change_keys(&producer, KeyChange::Make)?))?
+            }
+            Command::Trust { producer, key, revoke } => {
+                change_keys(
+                    &producer,
+                    if revoke { KeyChange::Revoke { key } } else { KeyChange::Trust { key } },
+                )?;
+            }
+        }
+        Ok(Outcome::Fine)
+    }
+}
+
+fn list(place: &Place, producer: Option<&str>, limit: usize, as_json: bool) -> anyhow::Result<()> {
+    let now = clock::now();
+    let rows: Vec<_> = match producer {
+        None if as_json => return output::json(&place.board(None)?.producers),
+        None => place
+            .board(None)?
+            .producers
+            .iter()
+            .map(|producer| producer_row(producer, now))
+            .collect(),
+        Some(producer) if as_json => return output::json(&place.receipts(producer, limit)?),
+        Some(producer) => {
+            let rows = place.receipts(producer, limit)?.into_iter().map(|filed| {
+                let (verdict, run, sentence) = match filed.valid(now) {
+                    Ok(receipt) => (receipt.verdict(), receipt.run_id.clone(), receipt.sentence()),
+                    Err(cause) => (Verdict::Unestablished, None, cause),
+                };
+                vec![
+                    (DIM, filed.at.to_string()),
+                    verdict_cell(verdict),
+                    (DIM, run.unwrap_or_default()),
+                    (PLAIN, sentence),
+                ]
+            });
+            rows.collect()
+        }
+    };
+    let mut screen = Screen::new();
+    screen.table(&rows);
+    if rows.is_empty() {
+        screen.line(PLAIN, "No receipt has been filed. File one with `lamplight receipt sign`.");
+    }
+    screen.show()
+}
+
+pub fn producer_row(producer: &Producer, now: Stamp) -> Vec<Cell> {
+    vec![
+        (PLAIN, producer.id.clone()),
+        verdict_cell(producer.verdict),
+        (DIM, producer.age(now)),
+        (PLAIN, producer.sentence.clone()),
+    ]
+}
+
+fn verdict_cell(verdict: Verdict) -> Cell {
+    (output::style(verdict.severity()), verdict.word().to_owned())
+}

@@ -1,0 +1,197 @@
+use lamplight_shared::receipts::{Verdict, path};
+use lamplight_shared::{AttentionKind, Stamp};
+use lamplight_store::clock;
+use serde_json::json;
+
+use crate::support::{Place, assert_mentions, header};
+
+const PRODUCER: &[&str] = &["--producer", "p"];
+const SIGN: &str = "lamplight receipt sign p --examined 9 --produced 0 --rejected 'old news=9'";
+const CHECK: &str = "lamplight receipt check p --within 1h --queued 0";
+
+#[track_caller]
+fn assert_check(place: &Place, code: i32, words: &str) {
+    let ran = place.sh(CHECK);
+    assert_eq!(ran.code, code, "{}{}", ran.out, ran.err);
+    assert_mentions(&ran.out, &[words]);
+}
+
+fn file_at(place: &Place, at: Stamp) {
+    let receipt = json!({ "producer": "p", "at": at, "outcome": "ok", "examined": 1, "produced": 0, "rejected": { "old": 1 } });
+    place.write(&format!("receipts/p/{}", path::of(at, "x")), receipt.to_string());
+}
+
+#[test]
+fn the_histories_of_an_empty_queue_end_differently() {
+    Place::both_ways(PRODUCER, |place| {
+        assert_check(place, 3, "no receipt since");
+        place.sh(&format!("sh -c 'kill -9 $$' && {SIGN}"));
+        assert_check(place, 3, "no receipt since");
+        place.sh_ok(SIGN);
+        assert_check(place, 0, "quiet: 0 produced from 9 examined: 9 old news");
+        place.sh_ok("lamplight receipt sign p --failed --reason 'No disk'");
+        assert_check(place, 1, "No disk");
+        place.sh_ok("lamplight receipt sign p --examined 5 --produced 5 --run-id 'r 1'");
+        assert_check(place, 3, "5 produced, but only 0 queued");
+        assert_eq!(
+            place.sh_ok("lamplight receipt check p --run-id 'r 1' --queued 5"),
+            "work: 5 produced from 5 examined"
+        );
+        assert_eq!(place.sh("lamplight receipt check p --queued 5").code, 2);
+
+        let refused = place.sh("lamplight receipt sign p --examined 5 --produced 4");
+        assert_eq!(refused.code, 1);
+        assert_mentions(&refused.err, &["does not add up"]);
+        assert_eq!(place.sh_ok("lamplight receipt list p").lines().count(), 3);
+    });
+}
+
+#[test]
+fn receipts_of_the_same_second_all_survive() {
+    Place::both_ways(PRODUCER, |place| {
+        place.sh_ok(&format!("for _ in $(seq 12); do {SIGN} & done; wait"));
+        assert_eq!(place.sh(&format!("{CHECK} --json")).json()["examined"], 12 * 9);
+    });
+}
+
+#[test]
+fn no_bad_file_lets_an_older_receipt_answer() {
+    let today = |name: &str| format!("receipts/p/{}/{name}", clock::now().date());
+    let now = || format!("receipts/p/{}", path::of(clock::now(), "z"));
+    let damage: [(&dyn Fn(&Place), &str); 5] = [
+        (&|place| place.write(&now(), "{\"producer\": \"p\", "), "ends early"),
+        (&|place| place.write(&now(), " ".repeat(300_000)), "256 KiB"),
+        (&|place| place.write(&today("latest.json"), "{}"), "misfiled"),
+        (&|place| place.write("receipts/p/latest.json", "{}"), "misfiled"),
+        (&|place| file_at(place, clock::now() + 90_000), "from the future"),
+    ];
+    for (spoil, cause) in damage {
+        let place = Place::new();
+        file_at(&place, clock::now() + -10);
+        spoil(&place);
+        assert_check(&place, 3, cause);
+        assert_mentions(&place.sh("lamplight status").out, &["1 thing needs you", cause]);
+        assert_eq!(place.sh("lamplight check").code, 1);
+    }
+}
+
+#[test]
+fn openssl_and_lamplight_accept_each_others_signatures_and_not_a_changed_digit() {
+    Place::both_ways(PRODUCER, |place| {
+        let manual =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/receipts.md"))
+                .unwrap();
+        let recipe = manual
+            .split("```sh")
+            .find(|block| block.contains("pkeyutl -sign"))
+            .unwrap()
+            .split("```")
+            .next()
+            .unwrap();
+        place.sh_ok(&recipe.replace("triage", "p"));
+        assert_check(place, 0, "quiet");
+        assert_mentions(&place.sh(SIGN).err, &["is not signed"]);
+        place.sh_ok("sed -i.old 's/out of scope\":9/out of scope\":8/; s/\"examined\":40/\"examined\":39/' office/receipts/p/*/*.json");
+        assert_check(place, 3, "bad signature");
+    });
+    Place::both_ways(PRODUCER, |place| {
+        let key = place.sh_ok("lamplight receipt key p");
+        assert_eq!(place.sh_ok("lamplight receipt key p"), key);
+        let mut receipt: serde_json::Value =
+            serde_json::from_str(&place.read(&place.sh_ok(SIGN))).unwrap();
+        let signature = receipt.as_object_mut().unwrap().remove("signature").unwrap();
+        receipt.sort_all_objects();
+        place.write("signed", receipt.to_string());
+        let [key, signature] =
+            [&key, signature.as_str().unwrap()].map(|text| text.strip_prefix("ed25519:").unwrap());
+        place.sh_ok(&format!(
+            "echo MCowBQYDK2VwAyEA{key} | base64 -d > key.der; echo {signature} | base64 -d > signature
+             openssl pkeyutl -verify -pubin -keyform DER -inkey key.der -rawin -in office/signed -sigfile signature"
+        ));
+        file_at(place, clock::now());
+        assert_check(place, 3, "is not signed");
+    });
+}
+
+#[test]
+fn a_key_on_the_producers_host_signs_there_and_a_token_cannot_replace_it() {
+    let place = Place::new();
+    let served = place.serve();
+    let token = place.ok(&["token", "new", "--producer", "p"]);
+    let remote = format!(
+        "export LAMPLIGHT_STATE_DIR=far LAMPLIGHT_TOKEN={token}; server='--server {}'",
+        served.url
+    );
+    place.sh_ok(&format!(
+        "{remote}; lamplight receipt trust p \"$(lamplight receipt key p)\" $server; {SIGN} $server"
+    ));
+    assert_check(&place, 0, "quiet");
+    assert_mentions(
+        &place.sh(&format!("{remote}; lamplight receipt key p $server")).err,
+        &["already has a key"],
+    );
+    assert_mentions(
+        &place.sh(&format!("{remote}; {} $server", SIGN.replace(" p ", " q "))).err,
+        &["403"],
+    );
+    let reader = format!("LAMPLIGHT_TOKEN={} LAMPLIGHT_SERVER={}", served.token, served.url);
+    assert_eq!([CHECK, SIGN].map(|command| place.sh(&format!("{reader} {command}")).code), [0, 1]);
+    drop(served);
+    assert_eq!(place.sh(&format!("{reader} {CHECK}")).code, 3);
+}
+
+#[test]
+fn wait_sees_a_late_receipt_and_gives_up_after_the_grace() {
+    let place = Place::new();
+    place.write("lamplight.toml", "[producers.p]\ngrace = '1m'\n[producers.q]\ngrace = '2s'");
+    assert_mentions(&place.sh_ok(&format!("(sleep 1; {SIGN}) & {CHECK} --wait")), &["quiet"]);
+    assert_eq!(place.sh("lamplight receipt check q --within 1h --queued 0 --wait").code, 3);
+}
+
+#[test]
+fn a_restart_just_before_the_deadline_does_not_move_it() {
+    let place = Place::new();
+    place.write("lamplight.toml", "[producers.p]\nevery = '1h'\ngrace = '1m'");
+    let deadline = clock::now() + 5;
+    file_at(&place, deadline + -3_660);
+    assert_eq!(place.serve().board().producers[0].deadline, Some(deadline));
+    let served = place.serve();
+    let board = served.board_when(|board| !board.attention.is_empty());
+    assert_eq!(
+        (board.attention[0].kind, board.attention[0].since),
+        (AttentionKind::Gap, deadline + 1)
+    );
+    place.sh_ok(SIGN);
+    assert_eq!(
+        served.board_when(|board| board.attention.is_empty()).producers[0].verdict,
+        Verdict::Quiet
+    );
+    assert_eq!(header(&served.get("api/producers/p", &[]), "content-type"), "application/json");
+}
+
+#[test]
+fn scanned_is_the_digest_that_the_manual_describes() {
+    let place = Place::new();
+    ["in/b", "in/a/z", "in/a b"].into_iter().for_each(|name| place.write(name, name));
+    for (scanned, independently) in [
+        ("office/in/b", "sha256sum < office/in/b"),
+        ("- < office/in/b", "sha256sum < office/in/b"),
+        (
+            "office/in",
+            "cd office/in; find . -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum",
+        ),
+    ] {
+        let receipt = place.read(&place.sh_ok(&format!("{SIGN} --scanned {scanned}")));
+        assert_mentions(&receipt, &[&format!("sha256:{}", &place.sh_ok(independently)[..64])]);
+    }
+}
+
+#[test]
+fn the_example_shows_all_three_exits() {
+    let printed = Place::new()
+        .sh_ok(&format!("bash '{}/../examples/empty-queue.sh'", env!("CARGO_MANIFEST_DIR")));
+    assert_eq!(
+        printed.lines().filter_map(|line| line.strip_prefix("  exit ")).collect::<Vec<_>>(),
+        ["0", "0", "1", "3"]
+    );
+}

@@ -1,0 +1,147 @@
+//! The consumer's question: my queue holds this much; is that the whole truth about this cycle?
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::Verdict;
+use super::receipt::{Ending, Filed, Receipt, yield_of};
+use crate::Stamp;
+use crate::cadence::{Cadence, Period};
+use crate::reading::quoted;
+use crate::time::MINUTE;
+use crate::zone::Zone;
+
+/// How many of the newest receipts are searched for a run id.
+const RUN_SEARCH: usize = 500;
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Question {
+    /// How many items the consumer has seen this cycle, waiting or already taken.
+    pub queued: u64,
+    pub run_id: Option<String>,
+    pub since: Option<Stamp>,
+    pub within: Option<Period>,
+    /// In place of the clock.
+    pub at: Option<Stamp>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub verdict: Verdict,
+    pub sentence: String,
+    /// Summed over the cycle.
+    pub examined: u64,
+    pub produced: u64,
+    /// The cycle's valid receipts, newest first.
+    pub receipts: Vec<String>,
+    /// While no receipt has come: how many seconds of grace are left.
+    pub grace_left: Option<i64>,
+}
+
+/// Nothing says where this cycle begins, and that is never guessed.
+#[derive(Debug)]
+pub struct NoCycle;
+
+impl fmt::Display for NoCycle {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("nothing says which cycle is meant; give --run-id, --since or --within, or give the producer a `schedule` in lamplight.toml")
+    }
+}
+
+impl std::error::Error for NoCycle {}
+
+impl Question {
+    /// `shelf` yields the producer's files newest first, and is read only as far as needed.
+    pub fn answer(
+        &self,
+        shelf: impl Iterator<Item = Filed>,
+        cadence: &Cadence,
+        zone: &Zone,
+        now: Stamp,
+    ) -> Result<Answer, NoCycle> {
+        let now = self.at.unwrap_or(now);
+        let mut shelf = shelf.peekable();
+        let mut grace_left = cadence.grace.map_or(MINUTE, Period::seconds);
+        let (cycle, missing) = if let Some(run_id) = &self.run_id {
+            let mut recent: Vec<_> = shelf.by_ref().take(RUN_SEARCH).collect();
+            let is_ours = |filed: &Filed| {
+                filed.receipt.as_ref().is_ok_and(|receipt| receipt.run_id.as_ref() == Some(run_id))
+            };
+            // A file that cannot be believed could be this run's, unless it came before the run's first.
+            let unbelievable = || recent.iter().take_while(|filed| filed.receipt.is_err()).count();
+            recent.truncate(
+                recent.iter().rposition(is_ours).map_or_else(unbelievable, |first| first + 1),
+            );
+            recent.retain(|filed| is_ours(filed) || filed.valid(now).is_err());
+            (recent, format!("no receipt for run {}", quoted(run_id)))
+        } else {
+            let start = match self.since.or(self.within.map(|within| now + -within.seconds())) {
+                Some(start) => start,
+                None => {
+                    let firing = cadence
+                        .schedule
+                        .as_ref()
+                        .and_then(|schedule| schedule.latest(now, zone))
+                        .ok_or(NoCycle)?;
+                    grace_left = cadence
+                        .deadline(firing + -1, None, zone)
+                        .map_or(0, |deadline| deadline.grace_ends - now);
+                    firing
+                }
+            };
+            let cycle =
+                std::iter::from_fn(|| shelf.next_if(|filed| filed.at >= start)).collect::<Vec<_>>();
+            let earlier = cycle.is_empty().then(|| shelf.next()).flatten().map(|filed| match filed
+                .valid(now)
+            {
+                Ok(_) => format!("; the latest, of {}, is an earlier cycle's", filed.at),
+                Err(cause) => format!("; the latest, {cause}"),
+            });
+            (cycle, format!("no receipt since {start}{}", earlier.unwrap_or_default()))
+        };
+        let answer = sum_up(&cycle, self.queued, now);
+        Ok(answer.unwrap_or(Answer {
+            sentence: missing,
+            grace_left: Some(grace_left.max(0)),
+            ..Answer::default()
+        }))
+    }
+}
+
+/// The verdict on one cycle's files, newest first; `None` if it has none.
+pub(super) fn sum_up(cycle: &[Filed], queued: u64, now: Stamp) -> Option<Answer> {
+    let receipts: Vec<&Receipt> = match cycle.iter().map(|filed| filed.valid(now)).collect() {
+        Ok(receipts) => receipts,
+        Err(sentence) => return Some(Answer { sentence, ..Answer::default() }),
+    };
+    let newest = receipts.first()?;
+    let sum = |count: fn(&Receipt) -> u64| {
+        receipts.iter().fold(0, |sum: u64, receipt| sum.saturating_add(count(receipt)))
+    };
+    let (examined, produced) = (sum(|receipt| receipt.examined), sum(|receipt| receipt.produced));
+    let (verdict, sentence) = if newest.outcome == Ending::Failed || produced == 0 {
+        (newest.verdict(), newest.sentence())
+    } else if produced > queued {
+        (
+            Verdict::Unestablished,
+            format!(
+                "{produced} produced, but only {queued} queued; find the other {}",
+                produced - queued
+            ),
+        )
+    } else {
+        (Verdict::Work, yield_of(produced, examined))
+    };
+    Some(Answer {
+        verdict,
+        sentence,
+        examined,
+        produced,
+        receipts: cycle.iter().map(|filed| filed.path.clone()).collect(),
+        grace_left: None,
+    })
+}

@@ -1,0 +1,77 @@
+//! Keeps the records in step with each producer's latest receipts.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use lamplight_shared::Stamp;
+use lamplight_shared::reading::names::check_id;
+use lamplight_shared::receipts::history::for_the_board;
+use lamplight_shared::records::Records;
+
+use super::Office;
+use super::reader::{Changes, list, set_fault};
+use super::shelf::{RECEIPTS, Shelf};
+use crate::folder::{Folder, Version};
+use crate::state::keys::Keys;
+
+const KEYS: &str = "keys";
+
+#[derive(Default)]
+pub(super) struct Producers {
+    keys: Keys,
+    /// For each producer, the versions of all that its record was read from.
+    seen: HashMap<String, Vec<(String, Version)>>,
+}
+
+impl Producers {
+    pub fn refresh(
+        &mut self,
+        office: &Office,
+        folder: &Folder,
+        changes: &Changes,
+        records: &mut Arc<Records>,
+        now: Stamp,
+    ) {
+        if !changes.rescan && changes.under(RECEIPTS).next().is_none() {
+            return;
+        }
+        let mut ids = list(folder, RECEIPTS, records, now);
+        ids.retain(|id| check_id(id).is_ok());
+        let keys = if ids.is_empty() {
+            Ok(Keys::default())
+        } else {
+            office.state().and_then(|state| state.load())
+        };
+        let cause = keys
+            .as_ref()
+            .err()
+            .map(|error| format!("No receipt can be checked, because {error:#}."));
+        set_fault(records, KEYS, cause, now);
+        let Ok(keys) = keys else { return };
+        if self.keys != keys {
+            *self = Self { keys, seen: HashMap::new() };
+        }
+        let mut receipts = BTreeMap::new();
+        for id in ids {
+            let is_unchanged = self.seen.get(&id).is_some_and(|seen| {
+                seen.iter().all(|(path, version)| folder.version(path) == Some(*version))
+            });
+            let recent =
+                records.receipts.get(&id).filter(|_| is_unchanged).cloned().unwrap_or_else(|| {
+                    let mut shelf = Shelf::new(folder, &id, self.keys.accepted(&id));
+                    let recent = for_the_board(&mut shelf, now);
+                    let settled = shelf
+                        .seen
+                        .into_iter()
+                        .map(|(path, version)| Some((path, version?.settled()?)));
+                    self.seen.remove(&id);
+                    self.seen.extend(settled.collect::<Option<_>>().map(|seen| (id.clone(), seen)));
+                    recent.into()
+                });
+            receipts.extend((!recent.is_empty()).then_some((id, recent)));
+        }
+        if receipts != records.receipts {
+            Arc::make_mut(records).receipts = receipts;
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Producers' keys. Once one is known, an unsigned receipt counts for nothing.
+
+use std::collections::BTreeMap;
+
+use lamplight_shared::receipts::signature::{PublicKey, SecretKey};
+use serde::{Deserialize, Serialize};
+
+use super::StateFile;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Keys {
+    pub producers: BTreeMap<String, ProducerKeys>,
+}
+
+impl StateFile for Keys {
+    const NAME: &'static str = "keys.json";
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ProducerKeys {
+    /// What this host signs with.
+    pub secret: Option<SecretKey>,
+    /// Those of other hosts.
+    pub trusted: Vec<PublicKey>,
+}
+
+impl Keys {
+    pub fn secret(&self, producer: &str) -> Option<&SecretKey> {
+        self.producers.get(producer)?.secret.as_ref()
+    }
+
+    pub fn accepted(&self, producer: &str) -> Vec<PublicKey> {
+        let own = self.secret(producer).map(SecretKey::public);
+        own.into_iter()
+            .chain(self.producers.get(producer).into_iter().flat_map(|keys| keys.trusted.clone()))
+            .collect()
+    }
+}
