@@ -4,13 +4,16 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use lamplight_store::folder::plainly;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
 
 /// How long a child that is told to stop has before it is killed.
 const GRACE: Duration = Duration::from_secs(3);
@@ -45,8 +48,9 @@ impl Child {
             code: if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
             words: format!("{} could not be started ({})", line[0].display(), plainly(&error)),
         };
-        let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])
-            .map_err(not_started)?;
+        forward_signals().map_err(not_started)?;
+        // Held until the child is known, so that no signal falls between the two.
+        let mut current = current();
         let mut command = Command::new(&line[0]);
         command.args(&line[1..]).envs(variables.iter().map(|(name, value)| (name, value)));
         if leads_a_group {
@@ -57,20 +61,13 @@ impl Child {
         }
         let mut child = command.spawn().map_err(not_started)?;
         let target = Target { pid: Pid::from_child(&child), leads_a_group };
-        let forwarding = signals.handle();
-        std::thread::spawn(move || {
-            // A terminal sends these two to our whole group by itself.
-            let has_them = !leads_a_group && io::stdin().is_terminal();
-            let unsent =
-                signals.forever().filter(|number| !has_them || ![SIGINT, SIGQUIT].contains(number));
-            unsent.filter_map(Signal::from_named_raw).for_each(|signal| target.send(signal));
-        });
+        *current = Some(target);
         let (sender, ended) = mpsc::channel();
         std::thread::spawn(move || {
             let ending = child
                 .wait()
                 .map_or_else(|error| Ending { code: 1, words: plainly(&error) }, Ending::from);
-            forwarding.close();
+            *self::current() = None;
             sender.send(ending)
         });
         Ok(Self { target, ended })
@@ -80,11 +77,53 @@ impl Child {
         self.ended.recv_timeout(longest).ok()
     }
 
+    pub fn ending(self) -> Ending {
+        self.ended.recv().expect("the waiting thread always sends")
+    }
+
     pub fn stop(self) {
         self.target.send(Signal::TERM);
         self.wait(GRACE);
         self.target.send(Signal::KILL);
     }
+}
+
+fn current() -> MutexGuard<'static, Option<Target>> {
+    static CURRENT: Mutex<Option<Target>> = Mutex::new(None);
+    CURRENT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// From now on, signals go to the child while there is one, and otherwise act as they always did.
+fn forward_signals() -> io::Result<()> {
+    static IS_FORWARDING: AtomicBool = AtomicBool::new(false);
+    if IS_FORWARDING.swap(true, Ordering::Relaxed) {
+        return Ok(());
+    }
+    // Catching a signal that `nohup` or `&` has us ignore would undo that for the child too.
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok())
+        .unwrap_or(0);
+    let passed = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
+    let mut signals =
+        Signals::new(passed.into_iter().filter(|number| ignored >> (number - 1) & 1 == 0))?;
+    std::thread::spawn(move || {
+        for number in signals.forever() {
+            match *current() {
+                None => _ = emulate_default_handler(number),
+                // A terminal sends these two to our whole group by itself.
+                Some(target)
+                    if !target.leads_a_group
+                        && [SIGINT, SIGQUIT].contains(&number)
+                        && io::stdin().is_terminal() => {}
+                Some(target) => Signal::from_named_raw(number)
+                    .into_iter()
+                    .for_each(|signal| target.send(signal)),
+            }
+        }
+    });
+    Ok(())
 }
 
 impl Target {

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{check, demo, init, password, receipt, report, schema, serve, status, token};
+use crate::commands::{check, demo, init, password, receipt, report, schema, serve, status, token, wrap};
 use crate::options::{self, Folders};
 use crate::output;
 
@@ -33,6 +33,7 @@ enum Command {
     Demo(demo::Demo),
     Init(init::Init),
     Report(report::Report),
+    Wrap(wrap::Wrap),
     Status(status::Status),
     Check(check::Check),
     Receipt(receipt::Receipts),
@@ -56,6 +57,7 @@ pub fn main() -> ExitCode {
         Command::Demo(command) => command.run(&folders),
         Command::Init(command) => command.run(&folders),
         Command::Report(command) => command.run(&folders),
+        Command::Wrap(command) => command.run(&folders),
         Command::Status(command) => command.run(&folders),
         Command::Check(command) => command.run(&folders),
         Command::Receipt(command) => command.run(&folders),

@@ -40,6 +40,10 @@ pub struct Visitor {
     pub may_read: bool,
 }
 
+/// The desk whose token a ping bore.
+#[derive(Clone)]
+pub struct Pinged(pub String);
+
 enum Credential {
     /// With a renewal, if one is due.
     Session(Option<Renewal>),
@@ -67,8 +71,11 @@ impl Gate {
         peer: IpAddr,
         request: &mut Request,
     ) -> Result<Option<Renewal>, Refusal> {
-        let credential = self.credential(request.headers());
         let need = route.map_or(Need::Read, |route| route.need);
+        let credential = match route.filter(|_| need == Need::Ping) {
+            Some(route) => route.subject(request.uri().path()).and_then(|secret| self.token(&secret.to_lowercase())),
+            None => self.credential(request.headers()),
+        };
         match credential {
             _ if need == Need::Nothing => {
                 let may_read = matches!(
@@ -93,6 +100,10 @@ impl Gate {
                 let reason = "This request came from another site. Behind a proxy, pass on the Host header or set --public-url.";
                 Err(Refusal::new(StatusCode::FORBIDDEN, reason))
             }
+            Some(Credential::Token(Scope::Desk(id))) if need == Need::Ping => {
+                request.extensions_mut().insert(Pinged(id));
+                Ok(None)
+            }
             Some(Credential::Token(scope)) => {
                 let is_named = |id: &String| {
                     route.and_then(|route| route.subject(request.uri().path())).as_ref() == Some(id)
@@ -103,7 +114,7 @@ impl Gate {
                         Need::Read | Need::ReadDesk | Need::ReadRuns | Need::ReadProducer
                     ),
                     Scope::Runs => matches!(need, Need::ReadRuns | Need::Runs),
-                    Scope::Desk(id) => matches!(need, Need::ReadDesk) && is_named(id),
+                    Scope::Desk(id) => matches!(need, Need::ReadDesk | Need::Desk) && is_named(id),
                     Scope::Producer(id) => {
                         matches!(need, Need::ReadProducer | Need::Producer) && is_named(id)
                     }
@@ -120,14 +131,16 @@ impl Gate {
     }
 
     fn credential(&self, headers: &HeaderMap) -> Option<Credential> {
-        let token = || {
+        let bearer = || {
             let (scheme, secret) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-            let hash = scheme
-                .eq_ignore_ascii_case("bearer")
-                .then(|| fingerprint(secret.trim().as_bytes()))?;
-            self.keyring.find(|access| Some(access.tokens.get(&hash)?.scope.clone()))
+            self.token(Some(secret.trim()).filter(|_| scheme.eq_ignore_ascii_case("bearer"))?)
         };
-        token().map(Credential::Token).or_else(|| self.session(headers).map(Credential::Session))
+        bearer().or_else(|| self.session(headers).map(Credential::Session))
+    }
+
+    fn token(&self, secret: &str) -> Option<Credential> {
+        let hash = fingerprint(secret.as_bytes());
+        self.keyring.find(|access| Some(Credential::Token(access.tokens.get(&hash)?.scope.clone())))
     }
 }
 

@@ -3,6 +3,7 @@
 mod board;
 mod page;
 mod producers;
+mod reports;
 mod runs;
 mod sign_in;
 
@@ -41,6 +42,10 @@ pub enum Need {
     Read,
     /// A read token, or the token of the desk that the path names.
     ReadDesk,
+    /// The token of the desk that the path names.
+    Desk,
+    /// A desk's token in the path itself; no other credential will do.
+    Ping,
     /// A read token or a runs token.
     ReadRuns,
     /// A runs token.
@@ -54,9 +59,14 @@ pub enum Need {
 pub fn table() -> &'static [Route] {
     static TABLE: LazyLock<Vec<Route>> = LazyLock::new(|| {
         let form_limit = DefaultBodyLimit::max(FORM_LIMIT);
-        vec![
+        let pings = ["/ping/{token}", "/ping/{token}/", "/ping/{token}/{signal}"].into_iter().flat_map(|path| {
+            [Method::GET, Method::POST].map(|method| Route::new(method, path, Need::Ping, reports::ping))
+        });
+        let mut table = vec![
             Route::new(Method::GET, BOARD, Need::Read, board::poll),
             Route::new(Method::GET, "/api/desks/{id}", Need::ReadDesk, board::desk),
+            Route::new(Method::PUT, "/api/desks/{id}", Need::Desk, reports::put),
+            Route::new(Method::PATCH, "/api/desks/{id}", Need::Desk, reports::patch),
             Route::new(Method::GET, "/api/runs", Need::ReadRuns, runs::list),
             Route::new(Method::GET, "/api/runs/{id}", Need::ReadRuns, runs::show),
             Route::new(Method::GET, "/api/runs/{id}/history", Need::ReadRuns, runs::history),
@@ -98,7 +108,9 @@ pub fn table() -> &'static [Route] {
                 sign_in::by_password.layer(form_limit),
             ),
             Route::new(Method::GET, "/healthz", Need::Nothing, board::health),
-        ]
+        ];
+        table.extend(pings);
+        table
     });
     &TABLE
 }

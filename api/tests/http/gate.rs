@@ -15,9 +15,14 @@ fn the_allow_list_is_the_sign_in_and_health() {
 #[tokio::test]
 async fn everything_else_is_401_without_credentials_and_before_any_304() {
     let site = Site::new();
-    let routed = routes()
-        .iter()
-        .map(|route| route.path.replace("{id}", "ledger").replace("{name}", "app.js"));
+    let routed = routes().iter().map(|route| {
+        route
+            .path
+            .replace("{id}", "ledger")
+            .replace("{name}", "app.js")
+            .replace("{token}", "guess")
+            .replace("{signal}", "0")
+    });
     let unrouted = [
         "/nothing",
         "/ledger.json",

@@ -10,3 +10,4 @@ pub mod schema;
 pub mod serve;
 pub mod status;
 pub mod token;
+pub mod wrap;

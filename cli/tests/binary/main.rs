@@ -3,6 +3,7 @@
 mod commands;
 mod racing;
 mod receipts;
+mod reporting;
 mod runs;
 mod serving;
 mod support;

@@ -1,6 +1,7 @@
 //! A report: the one change that is ever made to a status file.
 
 mod cue;
+pub mod ping;
 
 use jsonc_parser::ast::Value;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
