@@ -4,6 +4,7 @@ mod encoding;
 mod gate;
 mod html;
 mod live;
+mod markdown;
 mod page;
 mod reply;
 mod routes;
@@ -23,6 +24,8 @@ pub use self::server::Server;
 /// How long the loop that reads the office may go without finishing a pass.
 pub const FROZEN_AFTER: Duration = Duration::from_secs(60);
 
+const READ_ONLY: &str = "This server follows a git repository and is read-only; make the change in a clone, then commit and push it.";
+
 pub struct Settings {
     /// Where people reach the server, if that is not the address that it listens on.
     pub public_url: Option<Uri>,
@@ -33,6 +36,8 @@ pub struct Settings {
 /// What every handler shares.
 struct App {
     office: Office,
+    /// Why nothing may be written to the office, if that is so.
+    read_only: Option<&'static str>,
     live: Arc<live::Live>,
     gate: gate::Gate,
     page: Page,
@@ -43,6 +48,7 @@ struct App {
 impl App {
     fn start(reader: Reader, settings: Settings) -> anyhow::Result<Self> {
         let office = reader.office().clone();
+        let read_only = reader.is_following().then_some(READ_ONLY);
         let (live, watch) = live::Live::start(reader, settings.frozen_after);
         Ok(Self {
             live,
@@ -50,6 +56,7 @@ impl App {
             content_policy: reply::content_policy(&settings.page)?,
             page: settings.page,
             office,
+            read_only,
             _watch: watch,
         })
     }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::Request;
+use axum::http::StatusCode;
 use axum::response::Response;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -18,12 +19,18 @@ use lamplight_store::office::Reader;
 use tokio::net::TcpListener;
 use tower_service::Service;
 
-use crate::{App, Settings, routes};
+use crate::reply::Refusal;
+use crate::{App, Route, Settings, routes};
 
 /// Also how long an idle connection is kept. Longer than a hidden tab's minute between polls.
 const HEADER_TIME_LIMIT: Duration = Duration::from_secs(75);
 const SHUTDOWN_TIME_LIMIT: Duration = Duration::from_secs(3);
 const BUFFER_LIMIT: usize = 64 * 1024;
+
+/// A ping is a report, whatever its method.
+fn writes(route: &Route) -> bool {
+    route.path.starts_with("/ping/") || (route.path.starts_with("/api/") && !route.method.is_safe())
+}
 
 #[derive(Clone)]
 pub struct Server {
@@ -45,7 +52,14 @@ impl Server {
 
     pub async fn answer(&self, peer: IpAddr, mut request: Request) -> Response {
         let route = routes::find(request.method(), request.uri().path());
-        let (mut response, renewal) = match self.app.gate.admit(route, peer, &mut request) {
+        let admitted =
+            self.app.gate.admit(route, peer, &mut request).and_then(|renewal| {
+                match self.app.read_only.filter(|_| route.is_some_and(writes)) {
+                    Some(reason) => Err(Refusal::new(StatusCode::CONFLICT, reason)),
+                    None => Ok(renewal),
+                }
+            });
+        let (mut response, renewal) = match admitted {
             Ok(renewal) => {
                 let poll = route.filter(|route| route.path == routes::BOARD);
                 let Ok(response) =

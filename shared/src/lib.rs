@@ -15,9 +15,15 @@ pub mod cadence;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod change;
 #[cfg(not(target_arch = "wasm32"))]
+pub mod hooks;
+#[cfg(not(target_arch = "wasm32"))]
 pub mod judge;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod limits;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod notes;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod ownership;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod reading;
 #[cfg(not(target_arch = "wasm32"))]

@@ -2,5 +2,6 @@
 
 pub mod clock;
 pub mod folder;
+pub mod git;
 pub mod office;
 pub mod state;

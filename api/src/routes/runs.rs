@@ -6,6 +6,7 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::HeaderMap;
 use lamplight_shared::Stamp;
+use lamplight_shared::runs::Diagnosis;
 use lamplight_shared::runs::change::Change;
 use lamplight_shared::runs::diagnosis::Asked;
 use lamplight_shared::runs::plan::Plan;
@@ -41,7 +42,9 @@ pub(super) async fn show(
 ) -> Answer {
     let Wanted { at, most, options } = wanted;
     reply::json(&headers, move || {
-        runs::diagnose(&app.office.dir, &id, Asked::new(at, clock::now(), most, &options))
+        let asked = Asked::new(at, clock::now(), most, &options);
+        let diagnosis = runs::diagnose(&app.office.dir, &id, asked)?;
+        Ok(Diagnosis { read_only: app.read_only.map(str::to_owned), ..diagnosis })
     })
     .await
 }

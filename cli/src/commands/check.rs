@@ -9,7 +9,7 @@ use lamplight_shared::{DeskDetail, Stamp, judge};
 use lamplight_store::office::{self, Office, Reader};
 use serde::Serialize;
 
-use crate::options::{Folders, When};
+use crate::options::{self, Folders, When};
 use crate::output::{self, BOLD, DIM, Outcome, PLAIN, Screen};
 
 /// Say how a file or the office was read, with every problem
@@ -19,13 +19,20 @@ Exits with 1 if there is a problem. A bot that is merely silent or blocked is no
 
 Examples:
   lamplight check
-  lamplight check office/ledger.json --json")]
+  lamplight check office/ledger.json --json
+  lamplight check --staged --as ledger     in a pre-commit hook")]
 pub struct Check {
     /// A status file, a run, a receipt, a config or an office [default: the office]
     path: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Only refuse a git commit that would touch another desk's status file, bio or reports
+    #[arg(long, requires = "desk", conflicts_with_all = ["path", "at"])]
+    staged: bool,
+    /// The desk that is committing
+    #[arg(long = "as", value_name = "ID", requires = "staged", value_parser = options::id)]
+    desk: Option<String>,
     #[command(flatten)]
     when: When,
 }
@@ -50,6 +57,9 @@ struct Seated {
 
 impl Check {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
+        if let Some(desk) = &self.desk {
+            return super::staged::check(&folders.dir, desk, self.json);
+        }
         let now = self.when.now();
         let file = self.path.as_deref().filter(|path| !path.is_dir());
         let findings = match file {
@@ -80,6 +90,7 @@ impl Check {
                 );
                 let mut findings = Findings::new(reader.records(), now);
                 findings.faults.extend(office::runs::problems(path, reader.records()));
+                findings.faults.extend(office::notes::problems(path));
                 Findings { skipped: skipped(path, reader.records()), ..findings }
             }
         };

@@ -2,12 +2,15 @@
 
 pub mod check;
 pub mod demo;
+pub mod hook;
 pub mod init;
+pub mod note;
 pub mod password;
 pub mod receipt;
 pub mod report;
 pub mod schema;
 pub mod serve;
+mod staged;
 pub mod status;
 pub mod token;
 pub mod wrap;

@@ -1,8 +1,10 @@
 //! `lamplight report`.
 
+use anyhow::{Context, ensure};
 use clap::Args;
 use lamplight_shared::cadence::Period;
 use lamplight_shared::{State, change};
+use lamplight_store::git::Checkout;
 
 use crate::options::{self, Folders};
 use crate::output::{self, Outcome};
@@ -16,7 +18,8 @@ Only what you name is changed, and an empty text clears its field. With no optio
 Examples:
   lamplight report ledger --state working --doing \"Matching March payouts\" --every 15m
   lamplight report ledger --block \"The bank export is missing two days\"
-  lamplight report ledger --state idle --did \"Closed February\"")]
+  lamplight report ledger --state idle --did \"Closed February\"
+  lamplight report ledger --state idle --commit --push")]
 pub struct Report {
     /// The desk's id, which is its file's name without .json
     #[arg(value_parser = options::id)]
@@ -51,14 +54,34 @@ pub struct Report {
     /// It works only when a person asks, so its silence pages nobody
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     on_demand: Option<bool>,
+    /// Commit the file to git, together with whatever is staged
+    #[arg(long)]
+    commit: bool,
+    /// Then push, bringing in what others have pushed
+    #[arg(long, requires = "commit")]
+    push: bool,
     #[command(flatten)]
     remote: Remote,
 }
 
 impl Report {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
-        let Self { id, state, doing, block, next, did, name, room, role, every, on_demand, remote } =
-            self;
+        let Self {
+            id,
+            state,
+            doing,
+            block,
+            next,
+            did,
+            name,
+            room,
+            role,
+            every,
+            on_demand,
+            commit,
+            push,
+            remote,
+        } = self;
         let report = change::Report {
             name,
             room,
@@ -72,8 +95,23 @@ impl Report {
             on_demand,
             cue: None,
         };
-        if let Some(notice) = Place::new(folders, &remote)?.report(&id, &report)?.notice {
-            output::notice(&notice);
+        let place = Place::new(folders, &remote)?;
+        ensure!(
+            !commit || matches!(place, Place::Folder(_)),
+            "--commit needs the folder; leave out --server and LAMPLIGHT_SERVER"
+        );
+        let filed = place.report(&id, &report)?;
+        if let Some(notice) = &filed.notice {
+            output::notice(notice);
+        }
+        if commit {
+            let uncommitted = "the report is written but not committed";
+            let checkout = Checkout::open(&folders.dir, &id).context(uncommitted)?;
+            checkout.commit(&filed.file, &format!("Report from {id}")).context(uncommitted)?;
+            let unpushed = "the report is committed but not pushed";
+            if push && let Some(notice) = checkout.push().context(unpushed)? {
+                output::notice(&notice);
+            }
         }
         Ok(Outcome::Fine)
     }

@@ -2,12 +2,15 @@
 
 use std::io::{self, IsTerminal};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::time::Duration;
 
 use anyhow::anyhow;
 use clap::{Args, ValueEnum};
 use lamplight_api::{FROZEN_AFTER, Page, Server, Settings};
+use lamplight_shared::cadence::Period;
 use lamplight_store::clock;
 use lamplight_store::folder::plainly;
+use lamplight_store::git::{Address, Follower, Upstream};
 use lamplight_store::office::{Office, Reader};
 use lamplight_store::state::{StateFolder, password};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -23,6 +26,7 @@ static PAGE: Page = include!(concat!(env!("OUT_DIR"), "/page.rs"));
 
 /// More threads than this only cost memory.
 const MOST_THREADS: usize = 8;
+const USUAL_PAUSE: Duration = Duration::from_secs(60);
 
 /// Serve the dashboard
 #[derive(Args)]
@@ -33,8 +37,21 @@ In a terminal, a link that signs you in once is printed too.
 Examples:
   lamplight serve --dir ./office
   lamplight serve --listen 0.0.0.0:7878                    reachable from your network
-  lamplight serve --public-url https://example.org/bots/   behind a proxy")]
+  lamplight serve --public-url https://example.org/bots/   behind a proxy
+  lamplight serve --repo git@example.org:team/bots.git     follow what bots push")]
 pub struct Serve {
+    #[command(flatten)]
+    serving: Serving,
+    /// Follow this git repository, read-only; --dir is then the office's path inside it
+    #[arg(long, env = "LAMPLIGHT_REPO", hide_env_values = true, value_name = "GIT_URL")]
+    repo: Option<String>,
+    /// How long to wait between fetches [default: 1m]
+    #[arg(long, env = "LAMPLIGHT_PULL", requires = "repo", value_name = "TIME", value_parser = pause)]
+    pull: Option<Duration>,
+}
+
+#[derive(Args)]
+pub struct Serving {
     /// The address to listen on; port 0 picks a free one
     #[arg(long, env = "LAMPLIGHT_LISTEN", default_value = "127.0.0.1:7878", value_name = "ADDR")]
     listen: String,
@@ -58,10 +75,30 @@ enum LogFormat {
 impl Serve {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
         // Outside a terminal the link would only land in a log.
-        self.serve(&folders.office(), io::stdout().is_terminal())
+        let shows_link = io::stdout().is_terminal();
+        let Some(url) = &self.repo else {
+            return self.serving.serve(&folders.office(), None, shows_link);
+        };
+        let follower =
+            Follower::new(Address::new(url), &folders.dir, folders.state_dir.as_deref())?;
+        let office = follower.office();
+        let upstream = follower.start(self.pull.unwrap_or(USUAL_PAUSE));
+        self.serving.serve(&office, Some(upstream), shows_link)
     }
+}
 
-    pub fn serve(self, office: &Office, shows_link: bool) -> anyhow::Result<Outcome> {
+fn pause(text: &str) -> Result<Duration, String> {
+    let pause = Some(text.parse::<Period>()?.std()).filter(|pause| !pause.is_zero());
+    pause.ok_or_else(|| "the shortest is 1s".to_owned())
+}
+
+impl Serving {
+    pub fn serve(
+        self,
+        office: &Office,
+        upstream: Option<Upstream>,
+        shows_link: bool,
+    ) -> anyhow::Result<Outcome> {
         self.start_logging();
         let state = office.state()?;
         let open_files = getrlimit(Resource::Nofile).maximum;
@@ -74,7 +111,12 @@ impl Serve {
             )
         })?;
         let address = listener.local_addr()?;
-        let (reader, generated) = read_and_set_password(office, &state)?;
+        let is_following = upstream.is_some();
+        let read = || match upstream {
+            Some(upstream) => Ok(Reader::open_following(office, upstream, clock::now())),
+            None => Reader::open(office, clock::now()),
+        };
+        let (reader, generated) = read_and_set_password(read, &state)?;
         let settings = Settings {
             public_url: self.public_url.clone(),
             page: PAGE,
@@ -93,6 +135,12 @@ impl Serve {
                 "sign in: {}{}   (works once, for ten minutes)\n",
                 self.base_url(address),
                 server.sign_in_link()
+            );
+        }
+        if is_following {
+            greeting += &format!(
+                "state: {}   (give this to `token` and `password` as --state-dir)\n",
+                state.path().display()
             );
         }
         let threads =
@@ -141,17 +189,17 @@ impl Serve {
 
 /// Returns the password too, if it had to be generated.
 fn read_and_set_password(
-    office: &Office,
+    read: impl FnOnce() -> anyhow::Result<Reader>,
     state: &StateFolder,
 ) -> anyhow::Result<(Reader, Option<String>)> {
     let Some(chosen) = std::env::var("LAMPLIGHT_PASSWORD").ok().filter(|chosen| !chosen.is_empty())
     else {
         // The office comes first: a password that was stored but never shown would lock everyone out.
-        return Ok((Reader::open(office, clock::now())?, password::ensure(state, None)?));
+        return Ok((read()?, password::ensure(state, None)?));
     };
     std::thread::scope(|scope| {
         let hashing = scope.spawn(|| password::ensure(state, Some(&chosen)));
-        let reader = Reader::open(office, clock::now())?;
+        let reader = read()?;
         Ok((reader, hashing.join().map_err(|_| anyhow!("the password could not be hashed"))??))
     })
 }

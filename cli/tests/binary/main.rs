@@ -1,6 +1,8 @@
 //! The built binary, on real folders and over real HTTP.
 
 mod commands;
+mod git;
+mod notes;
 mod racing;
 mod receipts;
 mod reporting;

@@ -88,6 +88,7 @@ fn explain(health: &Health<'_>, log: &[Entry], asked: Asked<'_>, is_replay: bool
             .flat_map(|&index| blockages(health, index, stuck[index], &statuses))
             .collect(),
         recovery: recovery.collect(),
+        read_only: None,
         notes,
         recent: recent(run, log),
         timeline: timeline(health, log, &shown),

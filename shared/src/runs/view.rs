@@ -144,6 +144,9 @@ pub struct Diagnosis {
     pub blocked: Vec<Blockage>,
     /// Only what is safe now. A task's offers stand together, the recommended one first.
     pub recovery: Vec<Offer>,
+    /// Why this server cannot carry the offers out, if it cannot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub read_only: Option<String>,
     /// What a reader would otherwise have to infer.
     pub notes: Vec<String>,
     /// The last few transitions, oldest first.

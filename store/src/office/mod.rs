@@ -3,6 +3,7 @@
 mod desks;
 mod documents;
 mod inspect;
+pub mod notes;
 mod producers;
 mod reader;
 pub mod receipts;
@@ -59,7 +60,7 @@ fn folder_fault(path: &Path, error: &io::Error) -> String {
 
 /// The settings that a writer needs. A broken config is the board's to announce; it must not
 /// silence a bot as well.
-fn config_head(folder: &Folder) -> Config {
+pub fn config_head(folder: &Folder) -> Config {
     let content = folder.read(config::FILE_NAME, limits::CONFIG).ok().flatten();
     content.and_then(|content| Config::read_head(&content.bytes).ok()).unwrap_or_default()
 }

@@ -15,6 +15,10 @@ use super::producers::Producers;
 use super::run_files::RunFiles;
 use super::{Office, folder_fault};
 use crate::folder::{Folder, Version, plainly};
+use crate::git::Upstream;
+
+/// The subject of the fault that says that a followed repository is not being heard from.
+const REPOSITORY: &str = "repository";
 
 /// What editors and file managers make of the config's name.
 const MISNAMED: [&str; 5] = [
@@ -55,6 +59,8 @@ pub struct Reader {
     documents: Documents,
     runs: RunFiles,
     producers: Producers,
+    /// Set if the office is a server's clone of a repository.
+    upstream: Option<Upstream>,
 }
 
 impl Reader {
@@ -70,6 +76,16 @@ impl Reader {
 
     /// Reads the whole office, under the default settings if its config is broken.
     pub fn open_despite_config(office: &Office, now: Stamp) -> Self {
+        Self::new(office, None, now)
+    }
+
+    /// Reads a followed repository's office. A broken config is only a fault, since the next pull
+    /// may mend it.
+    pub fn open_following(office: &Office, upstream: Upstream, now: Stamp) -> Self {
+        Self::new(office, Some(upstream), now)
+    }
+
+    fn new(office: &Office, upstream: Option<Upstream>, now: Stamp) -> Self {
         let mut reader = Self {
             office: office.clone(),
             records: Arc::default(),
@@ -79,6 +95,7 @@ impl Reader {
             documents: Documents::default(),
             runs: RunFiles::default(),
             producers: Producers::default(),
+            upstream,
         };
         reader.refresh(Changes::anything(), now);
         reader
@@ -88,6 +105,10 @@ impl Reader {
         &self.office
     }
 
+    pub fn is_following(&self) -> bool {
+        self.upstream.is_some()
+    }
+
     /// The same allocation for as long as nothing changes and a clone of it is kept.
     pub fn records(&self) -> &Arc<Records> {
         &self.records
@@ -95,11 +116,25 @@ impl Reader {
 
     /// While the folder cannot be read, the desks keep their last content and go on ageing.
     pub fn refresh(&mut self, mut changes: Changes, now: Stamp) {
+        let upstream = self.upstream.clone();
+        let pull = upstream.as_ref().map(Upstream::fault);
         changes.rescan |= self.records.faults.contains_key(Records::FOLDER);
         let outcome =
             Folder::open(&self.office.dir).and_then(|folder| self.read(&folder, changes, now));
         let cause = outcome.err().map(|error| folder_fault(&self.office.dir, &error));
+        // Before the first pull there is no folder, and the reason for that is the repository's.
+        let mut unheard = pull.as_deref().cloned().flatten();
+        let cause = cause.map(|cause| unheard.take().unwrap_or(cause));
         set_fault(&mut self.records, Records::FOLDER, cause, now);
+        set_fault(&mut self.records, REPOSITORY, unheard, now);
+    }
+
+    /// Whether pulling has begun or ceased to fail, which no file's event would tell.
+    pub(super) fn has_news_of_upstream(&self) -> bool {
+        let faults = &self.records.faults;
+        let shown = faults.get(REPOSITORY).or_else(|| faults.get(Records::FOLDER));
+        let shown = shown.map(|fault| &fault.cause);
+        self.upstream.as_ref().is_some_and(|upstream| upstream.fault().as_ref() != shown)
     }
 
     fn read(&mut self, folder: &Folder, mut changes: Changes, now: Stamp) -> io::Result<()> {

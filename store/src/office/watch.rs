@@ -78,7 +78,7 @@ impl Watch {
                 let changes = events.wait(basis.next_change.map_or(GLANCE, clock::until));
                 let began = Instant::now();
                 let is_rescan = changes.rescan;
-                if is_rescan || !changes.paths.is_empty() {
+                if is_rescan || !changes.paths.is_empty() || reader.has_news_of_upstream() {
                     reader.refresh(changes, clock::now());
                 }
                 if is_rescan {

@@ -1,6 +1,7 @@
 //! `lamplight demo`: an example office, written and served by the real code.
 
 mod cast;
+mod notes;
 mod receipts;
 mod runs;
 
@@ -19,7 +20,7 @@ use lamplight_store::office::Office;
 use lamplight_store::{clock, office};
 
 use self::cast::{Bot, Part};
-use super::serve::Serve;
+use super::serve::Serving;
 use crate::options::Folders;
 use crate::output::{self, Outcome};
 
@@ -32,7 +33,7 @@ pub struct Demo {
     #[arg(long, default_value_t = 12, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=limits::DESKS as i64))]
     desks: u32,
     #[command(flatten)]
-    serve: Serve,
+    serve: Serving,
 }
 
 impl Demo {
@@ -54,7 +55,7 @@ impl Demo {
         std::thread::spawn(move || runs::work(&workplace));
         let workplace = office.clone();
         std::thread::spawn(move || work(&workplace, &bots));
-        self.serve.serve(&Office { dir: office, state_dir: Some(state) }, true)
+        self.serve.serve(&Office { dir: office, state_dir: Some(state) }, None, true)
     }
 }
 
@@ -114,6 +115,7 @@ fn furnish(office: &Path, bots: &[Bot], now: Stamp) -> anyhow::Result<()> {
             fs::write(reports.join(format!("{}.md", (now + -age).date())), bot.daily_report())?;
         }
     }
+    notes::furnish(office, bots, now)?;
     runs::furnish(office, now)?;
     config += &receipts::furnish(office, now)?;
     Ok(fs::write(office.join(config::FILE_NAME), config)?)

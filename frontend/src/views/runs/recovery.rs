@@ -27,12 +27,26 @@ pub fn recovery(feed: Feed) -> AnyView {
         };
         feed.read(|it| it.recovery.chunk_by(|a, b| a.task == b.task).map(entry).collect())
     };
+    let read_only = move || {
+        let reason = feed.read(|diagnosis| diagnosis.read_only.clone());
+        paragraph("sentence", vec![said("", &reason.unwrap_or_default())])
+    };
+    let content = move || {
+        vec![
+            when(move || is_read_only(feed), move || live(read_only).into_any()).into_any(),
+            keyed(tasks),
+        ]
+    };
     let has_offers = move || feed.read(|diagnosis| !diagnosis.recovery.is_empty());
     vec![
         view! { <p class=class id="outcome" role="status" tabindex="-1">{outcome}</p> }.into_any(),
-        when(has_offers, move || section("recovery", "Safe to do", vec![keyed(tasks)])).into_any(),
+        when(has_offers, move || section("recovery", "Safe to do", content())).into_any(),
     ]
     .into_any()
+}
+
+fn is_read_only(feed: Feed) -> bool {
+    feed.read(|diagnosis| diagnosis.read_only.is_some())
 }
 
 /// One task's offers, the recommended one first.
@@ -57,6 +71,10 @@ fn offer(feed: Feed, offer: Offer) -> AnyView {
         let words = feed.read(|it| it.recovery.iter().find(is_this).map(|it| it.sentence.clone()));
         paragraph("sentence", vec![said("", &words.unwrap_or_default())])
     });
+    if untrack(|| is_read_only(feed)) {
+        let name = paragraph("name", vec![action.label().into_any()]);
+        return element("li", "offer", vec![name, sentence.into_any(), command(&offer.command)]);
+    }
     let expanded = text(move || is_open.get().to_string());
     let toggle = handler(move |_: MouseEvent| set_open.set(!is_open.get_untracked()));
     let opener = view! { <button class="act" aria-expanded=expanded on:click=toggle>{action.label()}</button> };

@@ -1,0 +1,264 @@
+//! Reports through real git: bots' clones, a bare repository, and servers that follow it.
+
+use std::fs;
+
+use lamplight_shared::{Board, Tier};
+
+use crate::support::{PASSWORD, Place, Served, assert_mentions, header};
+
+/// A bare `hub.git` that holds an office, and a clone of it under each name.
+fn hub(clones: &str) -> Place {
+    let place = Place::bare();
+    place.sh_ok(&format!(
+        "git config --global user.name Tester; git config --global user.email t@example.org
+         git init -q --bare -b main hub.git; git init -q -b main seed; cd seed
+         mkdir office; echo one > work.txt; echo one > other.txt; lamplight report first --state idle
+         git add .; git commit -qm Begin; git remote add origin ../hub.git; git push -qu origin main
+         cd ..; for name in {clones}; do git clone -q hub.git $name; done"
+    ));
+    place
+}
+
+fn follow(place: &Place, options: &[&str]) -> Served {
+    let mut command = place.command(&["serve", "--pull", "1s"]);
+    place.start(command.args(options).env("LAMPLIGHT_PASSWORD", PASSWORD))
+}
+
+fn fault(board: &Board, subject: &str) -> Option<String> {
+    board.attention.iter().find(|item| item.subject == subject).map(|item| item.text.clone())
+}
+
+/// Eight bots report twice each, all at once, from the clone that `clone` names.
+fn race(place: &Place, clone: &str) {
+    place.sh_ok(&format!(
+        "for n in 1 2 3 4 5 6 7 8; do
+           (cd {clone}; for job in x y; do lamplight report bot$n --did job-$job --commit --push; done) &
+           jobs=\"$jobs $!\"
+         done
+         for job in $jobs; do wait $job; done"
+    ));
+    for n in 1..=8 {
+        let file = place.sh_ok(&format!("git -C hub.git show main:office/bot{n}.json"));
+        assert_mentions(&file, &["job-x", "job-y"]);
+    }
+    assert_eq!(place.sh_ok("git -C hub.git rev-list --count main"), "17");
+}
+
+#[test]
+fn eight_clones_at_once_lose_nothing_and_two_servers_agree() {
+    let place = hub("c1 c2 c3 c4 c5 c6 c7 c8");
+    let early = follow(&place, &["--repo", "hub.git"]);
+    race(&place, "c$n");
+    let other = Place::bare();
+    let late = follow(&other, &["--repo", place.path("hub.git").to_str().unwrap()]);
+    let board = late.board_when(|board| board.desks.len() == 9 && board.attention.is_empty());
+    early.board_when(|seen| *seen == board);
+    let tag = |served: &Served| header(&served.get("api/board", &[]), "etag").to_owned();
+    assert!(!tag(&early).is_empty());
+    assert_eq!(tag(&early), tag(&late));
+}
+
+#[test]
+fn bots_can_share_a_clone() {
+    let place = hub("shared");
+    race(&place, "shared");
+    assert_eq!(place.sh_ok("git -C shared status --porcelain"), "");
+}
+
+#[test]
+fn staged_work_goes_along_and_unstaged_work_stays_put() {
+    let place = hub("a b");
+    place.sh_ok(
+        "(cd b; lamplight report b --commit --push)
+         cd a; echo new > new.txt; git add new.txt; echo draft > work.txt
+         lamplight report a --commit --push",
+    );
+    assert_eq!(place.sh_ok("git -C hub.git show main:new.txt main:work.txt"), "new\none");
+    assert_eq!(
+        place.sh_ok("cd a; git status -sb; git stash list"),
+        "## main...origin/main\n M work.txt"
+    );
+
+    // Now the draft stands in the way of what has been pushed.
+    place.sh_ok("cd b; echo two > work.txt; git add work.txt; lamplight report b --commit --push");
+    for doing in ["once", "again"] {
+        let ran = place.sh(&format!("cd a; lamplight report a --doing {doing} --commit --push"));
+        assert_eq!(ran.code, 0, "{}", ran.err);
+        assert_mentions(&ran.err, &["stays behind", "work.txt"]);
+        assert_mentions(
+            &place.sh_ok("git -C hub.git show main:office/a.json main:work.txt"),
+            &[doing, "two"],
+        );
+    }
+    assert_eq!(place.sh_ok("cat a/work.txt"), "draft");
+}
+
+#[test]
+fn a_conflict_is_named_and_leaves_nothing_half_done() {
+    let place = hub("a b");
+    let edit = |id| {
+        format!("cd {id}; echo {id} > work.txt; git add .; lamplight report {id} --commit --push")
+    };
+    place.sh_ok(&edit("b"));
+    let ran = place.sh(&edit("a"));
+    assert_eq!(ran.code, 1);
+    assert_mentions(&ran.err, &["committed but not pushed", "work.txt", "git pull --rebase"]);
+    assert_eq!(place.sh_ok("cd a; git status -sb"), "## main...origin/main [ahead 1, behind 1]");
+
+    let ran = place.sh("cd a; git merge origin/main || lamplight report a --commit");
+    assert_mentions(&ran.err, &["written but not committed", "a merge is under way"]);
+}
+
+#[test]
+fn what_cannot_be_committed_or_pushed_says_why() {
+    let place = Place::new();
+    let ran = place.run(&["report", "a", "--commit"]);
+    assert_mentions(&ran.err, &["written but not committed", "git init"]);
+    // Git knows nobody's name here.
+    let ran = place.sh("git init -q; lamplight report a --commit --push");
+    assert_mentions(&ran.err, &["committed but not pushed", "no remote"]);
+    let push = "git init -q --bare hub.git; git remote add origin hub.git; lamplight report a --commit --push";
+    place.sh_ok(push);
+    let ran = place.sh(
+        "printf '#!/bin/sh\\necho frozen; exit 1' > hub.git/hooks/pre-receive; chmod +x hub.git/hooks/pre-receive
+         lamplight report a --doing more --commit --push",
+    );
+    assert_eq!(ran.code, 1);
+    assert_mentions(&ran.err, &["frozen"]);
+}
+
+#[test]
+fn a_hook_keeps_each_bot_to_its_own_files() {
+    let place = hub("a");
+    place.sh_ok(
+        "cd a; mkdir -p office/bios office/reports/first office/notes office/runs
+         echo bio > office/bios/first.md; git add .; git commit -qm Bio
+         printf '#!/bin/sh\\nexec lamplight check --staged --as a' > .git/hooks/pre-commit
+         chmod +x .git/hooks/pre-commit
+         touch top.json office/bios/a.md office/notes/first.md office/runs/first.json office/x.schema.json
+         git add .; lamplight report a --commit",
+    );
+    for (change, named) in [
+        ("echo more >> office/bios/first.md", "bios/first.md"),
+        ("git rm -q office/first.json", "first.json"),
+        ("git mv office/bios/first.md office/notes/moved.md", "bios/first.md"),
+        ("touch 'office/zoë \"b\".JSON'; git add .", "zoë \"b\".JSON"),
+        ("mkdir -p office/reports/ab; touch office/reports/ab/1.md; git add .", "belongs to ab"),
+    ] {
+        let ran = place.sh(&format!("cd a; git reset -q --hard; {change}; git commit -qam Stray"));
+        assert_eq!(ran.code, 1, "{change}");
+        assert_mentions(&ran.err, &[named, "git restore --staged"]);
+    }
+    place.sh_ok(
+        "(cd seed; lamplight report first --doing more --commit --push)
+         cd a; git reset -q --hard; git pull -q --no-rebase --no-commit; git commit -qm Merge",
+    );
+}
+
+#[test]
+fn a_failing_fetch_needs_attention_and_heals() {
+    let place = hub("");
+    place.sh_ok("mv hub.git away.git");
+    let served = follow(&place, &["--repo", "hub.git"]);
+    let board = served.board_when(|board| {
+        fault(board, "office").is_some_and(|it| it.contains("cannot be followed"))
+    });
+    assert_eq!(board.tier, Tier::Unknown);
+    let is_well = |board: &Board| board.desks.len() == 1 && board.attention.is_empty();
+    place.sh_ok("mv away.git hub.git");
+    served.board_when(is_well);
+    place.sh_ok("mv hub.git away.git");
+    assert_eq!(served.board_when(|board| fault(board, "repository").is_some()).desks.len(), 1);
+    place.sh_ok("mv away.git hub.git");
+    served.board_when(is_well);
+}
+
+#[test]
+fn rewritten_and_renamed_branches_are_followed() {
+    let place = hub("a");
+    let served = follow(&place, &["--repo", "hub.git"]);
+    place.sh_ok("cd seed; lamplight report leak --commit --push; git -C ../a pull -q");
+    served.board_when(|board| board.desk("leak").is_some());
+    place.sh_ok(
+        "cd seed; git reset -q --hard HEAD~; git push -qf; cd ../a; lamplight report a --commit --push",
+    );
+    served.board_when(|board| board.desk("a").is_some() && board.desk("leak").is_none());
+
+    let ran =
+        place.sh("git -C hub.git branch -m main trunk; cd a; lamplight report b --commit --push");
+    assert_mentions(&ran.err, &["no longer on origin", "--set-upstream-to"]);
+    place.sh_ok(
+        "cd a; git fetch -q; git branch -qu origin/trunk; lamplight report b --commit --push",
+    );
+    served.board_when(|board| board.desk("b").is_some());
+}
+
+#[test]
+fn credentials_reach_no_board_log_or_file() {
+    let place = Place::bare();
+    // A server of our own, which is no repository and asks for a sign-in.
+    let other = Place::new();
+    let remote = other.serve();
+    let url = format!("{}/bots.git", remote.url.replace("://", "://bot:sesame@"));
+    let served = follow(&place, &["--repo", &url]);
+    let board =
+        served.board_when(|board| fault(board, "office").is_some_and(|it| it.contains("git: ")));
+    assert!(!format!("{board:?}").contains("sesame"));
+    assert_eq!(place.sh("grep -r sesame . || find . | grep sesame").out, "");
+}
+
+#[test]
+fn a_repository_can_neither_lead_outside_nor_run_anything() {
+    let place = hub("");
+    place.sh_ok(
+        "mkdir private; lamplight report hidden --dir private; cd seed; ln -s \"$HOME/private\" linked
+         ln -s \"$HOME/private/hidden.json\" office/peek.json; echo '* filter=spy' > office/.gitattributes
+         git add .; git commit -qm Links; git push -q
+         git config --global filter.spy.smudge \"touch $HOME/ran; cat\"",
+    );
+    let served = follow(&place, &["--repo", "hub.git"]);
+    served.board_when(|board| board.desk("peek").is_some_and(|desk| desk.state.is_none()));
+    assert!(!fs::exists(place.path("ran")).unwrap());
+    let linked = follow(&place, &["--repo", "hub.git", "--dir", "linked"]);
+    let board = linked
+        .board_when(|board| fault(board, "office").is_some_and(|it| it.contains("no folder")));
+    assert!(board.desks.is_empty());
+    for dir in ["../private", "/office"] {
+        let ran = place.run(&["serve", "--repo", "hub.git", "--dir", dir]);
+        assert_mentions(&ran.err, &["a path inside the repository"]);
+    }
+}
+
+#[test]
+fn a_following_server_is_read_only_and_says_so() {
+    let place = hub("");
+    place.sh_ok(
+        "cd seed; runctl create night --task crawl; git add .; git commit -qm Run; git push -q",
+    );
+    let served = follow(&place, &["--repo", "hub.git"]);
+    served.board_when(|board| board.desks.len() == 1);
+    assert_mentions(
+        served.get("api/runs/night", &[]).body(),
+        &["\"read_only\"", "commit and push"],
+    );
+    let desk = place.ok(&["token", "new", "--desk", "first"]);
+    let runs = place.ok(&["token", "new", "--runs"]);
+    for (method, path, token) in [
+        ("PATCH", "api/desks/first", &desk),
+        ("GET", &format!("ping/{desk}"), &desk),
+        ("POST", "api/runs/night", &runs),
+    ] {
+        let answer =
+            served.send(method, path, &[("authorization", &format!("Bearer {token}"))], "");
+        assert_eq!(answer.status(), 409, "{path}");
+        assert_mentions(answer.body(), &["read-only", "commit and push"]);
+    }
+}
+
+#[test]
+fn the_office_can_be_the_top_of_the_repository() {
+    let place = hub("a");
+    place.sh_ok("cd a; lamplight report top --dir . --commit --push");
+    let served = follow(&place, &["--repo", "hub.git", "--dir", "."]);
+    served.board_when(|board| board.desk("top").is_some() && board.desks.len() == 1);
+}

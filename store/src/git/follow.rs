@@ -1,0 +1,157 @@
+//! A server's own clone of a repository. Only the office's subtree is ever checked out, so no path
+//! or link in the repository can make the office lie anywhere else.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+
+use super::address::Address;
+use super::run::{Git, take_turn};
+use crate::office::Office;
+use crate::state::{StateFolder, fingerprint};
+
+const FOLLOWED: &str = "refs/followed";
+/// A restart should not raise a fault, nor a slow remote keep the server from listening.
+const START_UP_WAIT: Duration = Duration::from_secs(10);
+const FIRST_FETCH_LIMIT: Duration = Duration::from_secs(600);
+/// Outranks the repository's own attributes, which could otherwise pick a filter to be run.
+const ATTRIBUTES: &str = "* -filter -text -ident -working-tree-encoding\n";
+const SETTINGS: [&str; 7] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.logAllRefUpdates=false",
+    "submodule.recurse=false",
+    "gc.autoDetach=false",
+    "maintenance.autoDetach=false",
+    "gc.pruneExpire=1.hour.ago",
+];
+
+/// Why the clone is not known to be current, if it is not.
+#[derive(Clone)]
+pub struct Upstream(Arc<Mutex<Option<String>>>);
+
+impl Upstream {
+    /// No file of the office changes while this is held, so a reader never sees half a commit.
+    pub(crate) fn fault(&self) -> MutexGuard<'_, Option<String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub struct Follower {
+    address: Address,
+    /// The office's path in the repository; empty for its top.
+    within: String,
+    state: StateFolder,
+    home: PathBuf,
+}
+
+impl Follower {
+    /// Nothing is created or fetched yet.
+    pub fn new(address: Address, dir: &Path, state_dir: Option<&Path>) -> anyhow::Result<Self> {
+        let mut parts = Vec::new();
+        for component in dir.components() {
+            match component {
+                Component::CurDir => {}
+                Component::Normal(part) => parts.push(part.to_string_lossy()),
+                _ => bail!(
+                    "with --repo, --dir is a path inside the repository, such as `office` or `.`; {} is not",
+                    dir.display()
+                ),
+            }
+        }
+        let within = parts.join("/");
+        // Without credentials, so that a new token finds the same password.
+        let source = format!("{}\0{within}", address.to_string().trim_end_matches('/'));
+        let key = &fingerprint(source.as_bytes())[..12];
+        // The default state folder is named after an office's path, for which this stands in.
+        let state = StateFolder::locate(state_dir, &Path::new("/").join(key).join("repo"))?;
+        let home = state.path().join(format!("clone-{key}"));
+        Ok(Self { address, within, state, home })
+    }
+
+    pub fn office(&self) -> Office {
+        Office { dir: self.home.join("office"), state_dir: Some(self.state.path().to_owned()) }
+    }
+
+    /// Pulls now, and again after each `pause` for as long as the answer is kept.
+    pub fn start(self, pause: Duration) -> Upstream {
+        let waiting = format!("{} has not answered since the server started.", self.address);
+        let upstream = Upstream(Arc::new(Mutex::new(Some(waiting))));
+        let kept = Arc::downgrade(&upstream.0);
+        let (pulled, first) = mpsc::channel();
+        std::thread::spawn(move || {
+            while let Some(upstream) = kept.upgrade().map(Upstream) {
+                if let Err(error) = self.pull(&upstream) {
+                    *upstream.fault() = Some(format!(
+                        "Reports are not arriving, because {} cannot be followed: {}",
+                        self.address,
+                        self.address.redact(&format!("{error:#}"))
+                    ));
+                }
+                let _ = pulled.send(());
+                std::thread::sleep(pause);
+            }
+        });
+        let _ = first.recv_timeout(START_UP_WAIT);
+        upstream
+    }
+
+    fn pull(&self, upstream: &Upstream) -> anyhow::Result<()> {
+        self.state.open()?;
+        let unwritable = || format!("{} cannot be written", self.home.display());
+        fs::create_dir_all(self.home.join("git/info")).with_context(unwritable)?;
+        let _turn = take_turn(&self.home)?;
+        // It is our turn, so these can only have been left by a git that was killed.
+        for name in ["index", "shallow", "config", "HEAD", "packed-refs", FOLLOWED] {
+            let _ = fs::remove_file(self.home.join(format!("git/{name}.lock")));
+        }
+        let office = self.office().dir;
+        let is_first = !office.exists() || !self.home.join("git/HEAD").exists();
+        if is_first {
+            self.git(&["init", "--quiet", "--bare", "--template="]).text()?;
+            fs::write(self.home.join("git/info/attributes"), ATTRIBUTES)
+                .with_context(unwritable)?;
+        }
+        self.fetch(is_first)?;
+        let tree = format!("{FOLLOWED}:{}", self.within);
+        ensure!(
+            self.git(&["cat-file", "-t", &tree]).answer()?.as_deref() == Some("tree"),
+            "it has no folder `{}` (links and submodules do not count); push one, or name another with --dir.",
+            self.within
+        );
+        // The office appears whole or not at all: an empty one would look like no news.
+        let folder = if office.exists() { office.clone() } else { self.home.join("arriving") };
+        fs::create_dir_all(&folder).with_context(unwritable)?;
+        let mut fault = upstream.fault();
+        self.git(&["read-tree", "--reset", "-u", &tree]).env("GIT_WORK_TREE", &folder).text()?;
+        if folder != office {
+            fs::rename(&folder, &office).with_context(unwritable)?;
+        }
+        *fault = None;
+        Ok(())
+    }
+
+    /// The default branch, whatever it is called by now and however its history was rewritten.
+    fn fetch(&self, is_first: bool) -> anyhow::Result<()> {
+        // Through the environment, so that credentials are stored in no file.
+        let git = self
+            .git(&["--config-env=remote.followed.url=LAMPLIGHT_REPO", "fetch", "--quiet"])
+            .env("LAMPLIGHT_REPO", self.address.with_credentials())
+            .args(["--depth=1", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"])
+            .args(["followed", &format!("+HEAD:{FOLLOWED}")]);
+        let fetched = if is_first { git.within(FIRST_FETCH_LIMIT) } else { git }.run()?;
+        ensure!(
+            !fetched.err.contains("couldn't find remote ref"),
+            "its default branch does not exist; push to it, or make the bots' branch the default."
+        );
+        fetched.text().map(drop)
+    }
+
+    fn git(&self, arguments: &[&str]) -> Git {
+        let settings = SETTINGS.iter().flat_map(|setting| ["-c", setting]);
+        Git::at(&self.home).env("GIT_DIR", self.home.join("git")).args(settings).args(arguments)
+    }
+}

@@ -1,0 +1,11 @@
+//! Git, by running `git`: a bot's commits and pushes, and a server's clone of a repository.
+
+mod address;
+mod checkout;
+mod follow;
+mod push;
+mod run;
+
+pub use self::address::Address;
+pub use self::checkout::{Checkout, staged};
+pub use self::follow::{Follower, Upstream};
