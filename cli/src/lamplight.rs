@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{check, demo, init, password, receipt, report, schema, serve, status, token, wrap};
+use crate::commands::{check, demo, hook, init, note, password, receipt, report, schema, serve, status, token, wrap};
 use crate::options::{self, Folders};
 use crate::output;
 
@@ -34,8 +34,11 @@ enum Command {
     Init(init::Init),
     Report(report::Report),
     Wrap(wrap::Wrap),
+    #[command(subcommand)]
+    Hook(hook::Hook),
     Status(status::Status),
     Check(check::Check),
+    Note(note::Note),
     Receipt(receipt::Receipts),
     #[command(subcommand)]
     Token(token::Token),
@@ -51,15 +54,21 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Lamplight { command, folders } = options::parse();
+    let Lamplight { command, folders } = match options::try_parse() {
+        Ok(parsed) => parsed,
+        Err(error) if hook::absorb_usage_error(&error) => return ExitCode::SUCCESS,
+        Err(error) => error.exit(),
+    };
     output::exit(match command {
         Command::Serve(command) => command.run(&folders),
         Command::Demo(command) => command.run(&folders),
         Command::Init(command) => command.run(&folders),
         Command::Report(command) => command.run(&folders),
         Command::Wrap(command) => command.run(&folders),
+        Command::Hook(command) => command.run(&folders),
         Command::Status(command) => command.run(&folders),
         Command::Check(command) => command.run(&folders),
+        Command::Note(command) => command.run(&folders),
         Command::Receipt(command) => command.run(&folders),
         Command::Token(command) => command.run(&folders),
         Command::Password(command) => command.run(&folders),

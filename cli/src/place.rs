@@ -3,6 +3,7 @@
 use anyhow::ensure;
 use clap::Args;
 use lamplight_shared::change::Report;
+use lamplight_shared::notes::{Addition, Notes, Written};
 use lamplight_shared::receipts::receipt::{Filed, Receipt};
 use lamplight_shared::receipts::signature::PublicKey;
 use lamplight_shared::receipts::verdict::{Answer, Question};
@@ -26,6 +27,12 @@ pub struct Remote {
     /// Use this server in place of the folder, with the token in LAMPLIGHT_TOKEN
     #[arg(long, global = true, env = "LAMPLIGHT_SERVER", value_name = "URL", value_parser = client::url)]
     server: Option<Uri>,
+}
+
+impl Remote {
+    pub fn address(&self) -> Option<&Uri> {
+        self.server.as_ref()
+    }
 }
 
 pub enum Place {
@@ -63,6 +70,29 @@ impl Place {
             Self::Server(client) => {
                 client.send(Method::PATCH, &format!("api/desks/{}", encoded(id)), report)
             }
+        }
+    }
+
+    pub fn notes(&self, topic: Option<&str>) -> anyhow::Result<Notes> {
+        match self {
+            Self::Folder(office) => office::notes::read(&office.dir, topic),
+            Self::Server(client) => client.get(&format!("api/notes?{}", field("topic", topic))),
+        }
+    }
+
+    pub fn add_note(&self, by: &str, addition: &Addition) -> anyhow::Result<Written> {
+        match self {
+            Self::Folder(office) => office::notes::add(&office.dir, by, addition, clock::now()),
+            Self::Server(client) => {
+                client.send(Method::POST, &format!("api/desks/{}/notes", encoded(by)), addition)
+            }
+        }
+    }
+
+    pub fn index_notes(&self) -> anyhow::Result<Written> {
+        match self {
+            Self::Folder(office) => office::notes::write_index(&office.dir),
+            Self::Server(client) => client.send(Method::POST, "api/notes/index", &()),
         }
     }
 

@@ -19,10 +19,12 @@ test("the detail holds everything uncut and follows the desk's files", async ({ 
     await expect(dashboard.dialog).toContainText(words);
   }
 
-  office.writeFile("bios/ledger.md", "Keeps the books.");
+  office.writeFile("bios/ledger.md", "Keeps the **books**.");
   await dashboard.pollUntilShown("Keeps the books.", dashboard.dialog);
-  office.writeFile(`reports/ledger/${ago(0).slice(0, 10)}.md`, "All square.");
+  office.writeFile(`reports/ledger/${ago(0).slice(0, 10)}.md`, "# Today\nAll square. <img src=x>");
   await dashboard.pollUntilShown("All square.", dashboard.dialog);
+  await expect(dashboard.dialog.getByRole("heading", { level: 4 })).toHaveText("Today");
+  await expect(dashboard.dialog.locator("img")).toHaveCount(0);
   await expect(dashboard.desk("ledger")).toHaveCount(1);
 
   office.removeFile("ledger.json");

@@ -17,10 +17,11 @@ pub enum View {
     List,
     Runs,
     Receipts,
+    Notes,
 }
 
 impl View {
-    pub const ALL: [Self; 4] = [Self::Office, Self::List, Self::Runs, Self::Receipts];
+    pub const ALL: [Self; 5] = [Self::Office, Self::List, Self::Runs, Self::Receipts, Self::Notes];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -28,6 +29,7 @@ impl View {
             Self::List => "List",
             Self::Runs => "Runs",
             Self::Receipts => "Receipts",
+            Self::Notes => "Notes",
         }
     }
 
@@ -72,6 +74,7 @@ pub struct Router {
 struct Place {
     view: View,
     run: Option<String>,
+    note: Option<String>,
     desk: Option<String>,
     came_from_a_view: bool,
 }
@@ -87,9 +90,11 @@ impl Place {
         }
         let beneath = earlier.filter(|_| desk.is_some());
         let run = id_after("#/runs/", &fragment).or_else(|| beneath?.run.clone());
+        let note = id_after("#/notes/", &fragment).or_else(|| beneath?.note.clone());
+        let named = note.as_ref().map(|_| View::Notes).or(named);
         let view = run.as_ref().map(|_| View::Runs).or(named).or(beneath.map(|place| place.view));
         let came_from_a_view = earlier.is_some_and(|earlier| earlier.desk.is_none());
-        Self { view: view.unwrap_or_else(View::usual), run, desk, came_from_a_view }
+        Self { view: view.unwrap_or_else(View::usual), run, note, desk, came_from_a_view }
     }
 }
 
@@ -110,6 +115,10 @@ impl Router {
 
     pub fn open_run(self) -> Option<String> {
         self.place.read().run.clone()
+    }
+
+    pub fn open_note(self) -> Option<String> {
+        self.place.read().note.clone()
     }
 
     pub fn open_desk(self) -> Option<String> {

@@ -118,6 +118,9 @@ pub struct DeskMore {
     pub extra: Vec<ExtraField>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub bio: String,
+    /// The bio as sanitised HTML, from a server.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub bio_html: String,
     /// The newest daily report.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub report: Option<DailyReport>,
@@ -145,6 +148,9 @@ pub struct DailyReport {
     /// The stem of the report's file.
     pub date: String,
     pub text: String,
+    /// The text as sanitised HTML, from a server.
+    #[serde(default)]
+    pub html: String,
 }
 
 /// What a bot says of itself.

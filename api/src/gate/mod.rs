@@ -109,6 +109,8 @@ impl Gate {
                     route.and_then(|route| route.subject(request.uri().path())).as_ref() == Some(id)
                 };
                 let is_enough = match &scope {
+                    Scope::Read | Scope::Desk(_) if need == Need::ReadNotes => true,
+                    Scope::Desk(_) if need == Need::AnyDesk => true,
                     Scope::Read => matches!(
                         need,
                         Need::Read | Need::ReadDesk | Need::ReadRuns | Need::ReadProducer

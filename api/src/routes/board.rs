@@ -9,10 +9,9 @@ use axum::response::Response;
 use etag::EntityTag;
 use lamplight_store::office;
 
-use crate::App;
-use crate::encoding;
 use crate::reply::{self, Refusal};
 use crate::snapshot::Snapshot;
+use crate::{App, encoding, markdown};
 
 const BUILD: HeaderName = HeaderName::from_static("lamplight-build");
 
@@ -59,7 +58,12 @@ pub(super) async fn desk(
     let entry = entry
         .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "There is no desk with this id."))?;
     reply::json(&headers, move || {
-        Ok(office::detail(&app.office.dir, &basis.records, &entry, basis.at))
+        let mut detail = office::detail(&app.office.dir, &basis.records, &entry, basis.at);
+        detail.more.bio_html = markdown::render(&detail.more.bio, 3);
+        if let Some(report) = &mut detail.more.report {
+            report.html = markdown::render(&report.text, 3);
+        }
+        Ok(detail)
     })
     .await
 }

@@ -1,6 +1,7 @@
 //! The whole HTTP surface, in one table that both the router and the gate are built from.
 
 mod board;
+mod notes;
 mod page;
 mod producers;
 mod reports;
@@ -46,6 +47,10 @@ pub enum Need {
     Desk,
     /// A desk's token in the path itself; no other credential will do.
     Ping,
+    /// A read token, or any desk's token.
+    ReadNotes,
+    /// Any desk's token.
+    AnyDesk,
     /// A read token or a runs token.
     ReadRuns,
     /// A runs token.
@@ -67,6 +72,15 @@ pub fn table() -> &'static [Route] {
             Route::new(Method::GET, "/api/desks/{id}", Need::ReadDesk, board::desk),
             Route::new(Method::PUT, "/api/desks/{id}", Need::Desk, reports::put),
             Route::new(Method::PATCH, "/api/desks/{id}", Need::Desk, reports::patch),
+            Route::new(
+                Method::POST,
+                "/api/desks/{id}/notes",
+                Need::Desk,
+                notes::add.layer(DefaultBodyLimit::max(notes::BODY_LIMIT)),
+            ),
+            Route::new(Method::GET, "/api/notes", Need::ReadNotes, notes::read),
+            Route::new(Method::GET, "/api/notes/html", Need::ReadNotes, notes::rendered),
+            Route::new(Method::POST, "/api/notes/index", Need::AnyDesk, notes::index),
             Route::new(Method::GET, "/api/runs", Need::ReadRuns, runs::list),
             Route::new(Method::GET, "/api/runs/{id}", Need::ReadRuns, runs::show),
             Route::new(Method::GET, "/api/runs/{id}/history", Need::ReadRuns, runs::history),

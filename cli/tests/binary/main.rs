@@ -3,6 +3,7 @@
 mod commands;
 mod git;
 mod notes;
+mod hooks;
 mod racing;
 mod receipts;
 mod reporting;

@@ -12,7 +12,7 @@ use super::parts::{
     Entry, button, effect, fixed, handler, isolated, keyed, live, memo, nothing, paragraph, span,
     when,
 };
-use super::{App, desk, outage};
+use super::{App, desk, notes, outage};
 use crate::http::{Request, encode};
 use crate::json;
 use crate::office::Office;
@@ -153,10 +153,10 @@ fn sections(desk: &Desk, fetched: &Fetched, now: Stamp) -> AnyView {
         if let Some(report) = &more.report {
             parts.push(section(
                 ["Daily report, ", &inert(&report.date)].concat(),
-                prose(&report.text),
+                prose(&report.html),
             ));
         }
-        parts.push(section("Bio".to_owned(), prose(&more.bio)));
+        parts.push(section("Bio".to_owned(), prose(&more.bio_html)));
         facts.extend(more.due.map(|stamp| fact("Report due".to_owned(), stamp.to_string())));
         facts.extend(more.extra.iter().map(|field| fact(inert(&field.name), inert(&field.value))));
     }
@@ -173,14 +173,8 @@ fn week(more: &DeskMore, now: Stamp) -> AnyView {
     )
 }
 
-/// A bot's text with its line breaks kept.
-fn prose(words: &str) -> Vec<AnyView> {
-    let lines: Vec<String> = words.trim_ascii().lines().map(inert).collect();
-    if lines.is_empty() {
-        Vec::new()
-    } else {
-        vec![paragraph("prose", vec![lines.join("\n").into_any()])]
-    }
+fn prose(html: &str) -> Vec<AnyView> {
+    if html.is_empty() { Vec::new() } else { vec![notes::rendered("prose", html.to_owned())] }
 }
 
 /// Left out when it has nothing in it.

@@ -3,6 +3,7 @@
 mod desk;
 mod detail;
 mod list;
+mod notes;
 mod outage;
 mod parts;
 mod receipts;
@@ -82,6 +83,7 @@ fn content_of(view: View, app: App) -> AnyView {
     match view {
         View::Office => studio::studio(app),
         View::List => list::list(app.office),
+        View::Notes => notes::notes(app),
         View::Receipts => receipts::receipts(app.office),
         View::Runs => runs::runs(app),
     }

@@ -31,7 +31,7 @@ pub fn detail(office: &Path, records: &Records, entry: &Desk, now: Stamp) -> Des
     detail.more.bio = records.bios.get(&entry.id).and_then(text).unwrap_or_default();
     detail.more.report = records.reports.get(&entry.id).and_then(|document| {
         let date = stem_of(document.path.rsplit('/').next()?, "md")?.to_owned();
-        Some(DailyReport { date, text: text(document)? })
+        Some(DailyReport { date, text: text(document)?, html: String::new() })
     });
     detail
 }
