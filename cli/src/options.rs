@@ -83,8 +83,12 @@ pub fn words(text: &str) -> Result<String, &'static str> {
     Ok(text.to_owned())
 }
 
-/// Parses the command line. A variable that is set but empty counts as unset.
 pub fn parse<T: Parser>() -> T {
+    try_parse().unwrap_or_else(|error| error.exit())
+}
+
+/// Parses the command line. A variable that is set but empty counts as unset.
+pub fn try_parse<T: Parser>() -> Result<T, clap::Error> {
     fn without_empty_variables(command: Command) -> Command {
         let is_empty = |argument: &Arg| {
             argument.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty())
@@ -93,8 +97,7 @@ pub fn parse<T: Parser>() -> T {
             .mut_args(|argument| if is_empty(&argument) { argument.env(None) } else { argument });
         command.mut_subcommands(without_empty_variables)
     }
-    T::from_arg_matches(&without_empty_variables(T::command()).get_matches())
-        .unwrap_or_else(|error| error.exit())
+    T::from_arg_matches(&without_empty_variables(T::command()).try_get_matches()?)
 }
 
 /// A named file's bytes, or standard input's for `-`.

@@ -9,11 +9,16 @@ import type { Office } from "../support/office";
 
 const run = promisify(execFile);
 
-/** The median time in milliseconds of a whole process, run in the office with no shell. */
-export async function hyperfine(office: Office, runs: number, command: string[]): Promise<number> {
+/**
+ * The median time in milliseconds of a whole process, run in the office. An `input` file needs a
+ * shell, whose own start hyperfine subtracts.
+ */
+export async function hyperfine(office: Office, runs: number, command: string[], input?: string): Promise<number> {
   const results = path.join(office.root, "hyperfine.json");
-  const quoted = command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
-  await run("hyperfine", ["--shell=none", "--warmup=2", `--runs=${runs}`, `--export-json=${results}`, quoted], {
+  const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+  const words = command.map(quote).join(" ");
+  const [shell, line] = input === undefined ? ["none", words] : ["sh", `${words} < ${quote(input)}`];
+  await run("hyperfine", [`--shell=${shell}`, "--warmup=2", `--runs=${runs}`, `--export-json=${results}`, line], {
     cwd: office.dir,
     env: office.environment,
   });

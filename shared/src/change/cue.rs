@@ -5,6 +5,7 @@ use jsonc_parser::cst::CstInputValue;
 use serde::{Deserialize, Serialize};
 
 use super::Report;
+use super::conversation::Event;
 use crate::cadence::Period;
 use crate::reading::json::is_key;
 use crate::reading::status::Status;
@@ -12,7 +13,7 @@ use crate::{Stamp, State};
 
 /// Where a wrapped job keeps the desk's own `every`, so that even a killed one can be undone.
 const USUAL_EVERY: &str = "usual_every";
-const NO_PROMISE: Period = Period::from_seconds(0);
+pub(super) const NO_PROMISE: Period = Period::from_seconds(0);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +25,8 @@ pub enum Cue {
     Started,
     /// Words alone, which change neither state nor stamp.
     Logged,
+    /// An agent runtime's hook has fired.
+    Conversation(Event),
 }
 
 pub(super) struct Resolved {
@@ -45,11 +48,12 @@ impl Cue {
         &self,
         mut report: Report,
         current: &Status,
-        _now: Stamp,
+        now: Stamp,
     ) -> Option<Resolved> {
         let usual =
             remembered(current, USUAL_EVERY).map(|every| every.parse().unwrap_or(NO_PROMISE));
         Some(match self {
+            Self::Conversation(event) => event.resolve(report, current, now)?,
             Self::JobRunning => {
                 let usual = usual.or(current.every).unwrap_or(NO_PROMISE);
                 Resolved {

@@ -1,5 +1,6 @@
 //! A report: the one change that is ever made to a status file.
 
+pub mod conversation;
 mod cue;
 pub mod ping;
 

@@ -2,6 +2,7 @@
 
 use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::common::Ranged;
+use jsonc_parser::cst::CstInputValue;
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
@@ -84,6 +85,22 @@ pub(crate) fn is_blank(value: &Value<'_>) -> bool {
         Value::StringLit(string) => string.value.trim().is_empty(),
         Value::Object(object) => object.properties.is_empty(),
         _ => false,
+    }
+}
+
+/// A value, ready to be put into a file that is edited in place.
+pub(crate) fn input(value: serde_json::Value) -> CstInputValue {
+    match value {
+        serde_json::Value::Null => CstInputValue::Null,
+        serde_json::Value::Bool(flag) => flag.into(),
+        serde_json::Value::Number(number) => CstInputValue::Number(number.to_string()),
+        serde_json::Value::String(text) => text.into(),
+        serde_json::Value::Array(list) => {
+            CstInputValue::Array(list.into_iter().map(input).collect())
+        }
+        serde_json::Value::Object(fields) => CstInputValue::Object(
+            fields.into_iter().map(|(name, value)| (name, input(value))).collect(),
+        ),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod attention;
 mod config;
+mod conversations;
 mod deltas;
 mod reading;
 mod receipts;

@@ -1,0 +1,159 @@
+//! One event from a runtime. The agent waits for this process, reads its output as context and
+//! takes exit code 2 as a veto, so whatever goes wrong, it ends soon, quietly and with 0.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, anyhow, bail};
+use lamplight_shared::cadence::Period;
+use lamplight_shared::change::conversation::Event;
+use lamplight_shared::change::{Cue, Report};
+use lamplight_shared::hooks::Runtime;
+use lamplight_shared::hooks::payload::Payload;
+use lamplight_shared::limits::Size;
+use lamplight_store::office::Office;
+
+use super::project::Project;
+use super::{Destination, log};
+use crate::options::{self, Folders};
+use crate::output;
+use crate::place::Place;
+
+/// Claude Code gives all of a conversation's closing hooks a second and a half.
+const USUAL_WAIT: Duration = Duration::from_millis(800);
+const LOG_WAIT: Duration = Duration::from_millis(500);
+/// An event carries a tool's whole output.
+const EVENT_LIMIT: Size = Size(64 << 20);
+const CURSOR_PROMPT: &str = "beforeSubmitPrompt";
+
+pub fn run(runtime: Runtime, destination: Destination, folders: &Folders) {
+    panic::set_hook(Box::new(|_| {}));
+    let deadline = Instant::now() + destination.wait().map_or(USUAL_WAIT, Period::std);
+    let payload =
+        within(deadline, "the event did not end in time; close standard input after it", || {
+            Payload::read(&options::read_input(Path::new("-"), EVENT_LIMIT)?)
+                .map_err(|cause| anyhow!(cause))
+        });
+    if payload.as_ref().map_or(runtime == Runtime::Cursor, |read| read.name() == CURSOR_PROMPT) {
+        let_cursor_continue();
+    }
+    let own_folders = Folders { dir: folders.dir.clone(), state_dir: folders.state_dir.clone() };
+    let reported = payload.and_then(|payload| {
+        let late = "the report took too long and was given up; check the server, or what holds the desk's lock, or allow longer with --wait";
+        within(deadline, late, move || report(runtime, &payload, &destination, &own_folders))
+    });
+    if let Err(error) = reported {
+        keep(folders.office(), runtime.word(), &error);
+    }
+}
+
+fn report(
+    runtime: Runtime,
+    payload: &Payload,
+    destination: &Destination,
+    folders: &Folders,
+) -> anyhow::Result<()> {
+    let Some(event) = payload.event() else { return Ok(()) };
+    let project = Project::find(runtime, payload);
+    let desk = destination.desk().map_or_else(|| project.desk(), |desk| Ok(desk.to_owned()))?;
+    let cue = Cue::Conversation(Event { branch: project.branch(), ..event });
+    let report = Report { cue: Some(cue), ..Report::default() };
+    let filed = Place::new(folders, &destination.remote)
+        .and_then(|place| place.report(&desk, &report))
+        .with_context(|| format!("desk {desk}"))?;
+    // The log is the only place where anyone could learn that a damaged file was set aside.
+    filed.notice.map_or(Ok(()), |notice| bail!(notice))
+}
+
+/// If the command line that could not be parsed was a runtime's call, logs the error and says so.
+pub fn absorb_usage_error(error: &clap::Error) -> bool {
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
+    let Some(hook) = words.iter().position(|word| word == "hook") else { return false };
+    let is_a_value = |at: usize| at > 0 && ["--dir", "--state-dir"].contains(&&*words[at - 1]);
+    let is_first = (0..hook).all(|at| words[at].starts_with('-') || is_a_value(at));
+    let is_for_people = |word: &str| ["install", "uninstall", "log"].contains(&word);
+    let named =
+        words[hook..].iter().find(|word| is_for_people(word) || Runtime::from_word(word).is_some());
+    // An empty shell variable leaves `--dir hook claude`, but a folder can be called `hook` too.
+    let is_the_command = is_first && (named.is_some() || !is_a_value(hook));
+    let is_a_person = io::stdin().is_terminal() || named.is_some_and(|word| is_for_people(word));
+    if !error.use_stderr() || !is_the_command || is_a_person {
+        return false;
+    }
+    panic::set_hook(Box::new(|_| {}));
+    // A runtime whose event is left unread gets a broken pipe.
+    let _ = within(Instant::now() + USUAL_WAIT, "", || {
+        Ok(io::copy(&mut io::stdin(), &mut io::sink())?)
+    });
+    if named.is_some_and(|word| word == Runtime::Cursor.word()) {
+        let_cursor_continue();
+    }
+    let folder = |option: &str, variable: &str| {
+        let apart = arguments.windows(2).find(|pair| pair[0] == option).map(|pair| pair[1].clone());
+        let joined = words.iter().find_map(|word| word.strip_prefix(option)?.strip_prefix('='));
+        let values = [apart, joined.map(OsString::from), std::env::var_os(variable)];
+        values.into_iter().flatten().find(|value| !value.is_empty()).map(PathBuf::from)
+    };
+    let office = Office {
+        dir: folder("--dir", "LAMPLIGHT_DIR").unwrap_or_else(|| "office".into()),
+        state_dir: folder("--state-dir", "LAMPLIGHT_STATE_DIR"),
+    };
+    let text = error.to_string();
+    let cause = text.lines().next().and_then(|line| line.strip_prefix("error: "));
+    let cause = cause.unwrap_or("no runtime is named");
+    let error = anyhow!("{cause}; run `lamplight hook install` again");
+    keep(office, named.map_or("hook", |word| word), &error);
+    true
+}
+
+fn let_cursor_continue() {
+    let _ = output::plain("{\"continue\":true}\n");
+}
+
+fn keep(office: Office, runtime: &str, error: &anyhow::Error) {
+    let cause = format!("{runtime}: {error:#}");
+    let entry = cause.clone();
+    let kept =
+        within(Instant::now() + LOG_WAIT, "it took too long", move || log::add(&office, &entry));
+    // With exit code 0, no runtime shows standard error to its model.
+    if let Err(fault) = kept {
+        output::notice(&format!("{cause} (This could not be logged: {fault:#}.)"));
+    }
+}
+
+/// Work that is late is left to end with the process, which no atomic write minds.
+fn within<T: Send + 'static>(
+    deadline: Instant,
+    if_late: &'static str,
+    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+) -> anyhow::Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        let result = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str);
+            let message = message.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
+            Err(anyhow!("Lamplight has a bug ({message}); please report it"))
+        });
+        let _ = sender.send(result);
+    })?;
+    let left = deadline.saturating_duration_since(Instant::now());
+    receiver.recv_timeout(left).map_err(|_| anyhow!(if_late))?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_error() {
+        let deadline = Instant::now() + Duration::from_secs(600);
+        let error = within::<()>(deadline, "late", || panic!("out of {}", "cheese")).unwrap_err();
+        assert!(error.to_string().contains("out of cheese"), "{error}");
+    }
+}

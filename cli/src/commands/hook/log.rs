@@ -1,0 +1,61 @@
+//! Why hooks failed. They may not say so themselves.
+
+use lamplight_shared::Stamp;
+use lamplight_shared::wording::cut;
+use lamplight_store::clock;
+use lamplight_store::office::Office;
+use lamplight_store::state::StateFile;
+use serde::{Deserialize, Serialize};
+
+use crate::output::{DIM, PLAIN, Screen};
+
+const MOST_CAUSES: usize = 50;
+const LONGEST_CAUSE: usize = 1000;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Log {
+    /// One for each cause, the latest last.
+    failures: Vec<Failure>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Failure {
+    cause: String,
+    first: Stamp,
+    last: Stamp,
+    times: u64,
+}
+
+impl StateFile for Log {
+    const NAME: &'static str = "hook-log.json";
+    const VERSION: u32 = 1;
+}
+
+pub fn add(office: &Office, cause: &str) -> anyhow::Result<()> {
+    let (cause, now) = (cut(cause, LONGEST_CAUSE), clock::now());
+    office.state()?.update(|Log { failures }| {
+        let earlier = failures.iter().position(|failure| failure.cause == cause);
+        let earlier = earlier.map(|place| failures.remove(place));
+        let (first, times) = earlier.map_or((now, 0), |failure| (failure.first, failure.times));
+        failures.push(Failure { cause, first, last: now, times: times.saturating_add(1) });
+        failures.drain(..failures.len().saturating_sub(MOST_CAUSES));
+        Ok(())
+    })
+}
+
+pub fn show(office: &Office) -> anyhow::Result<()> {
+    let state = office.state()?;
+    let Log { failures } = state.load()?;
+    let mut screen = Screen::new();
+    if failures.is_empty() {
+        screen.line(PLAIN, &format!("No hook failure is logged in {}.", state.path().display()));
+        screen.line(DIM, "Each office has its own log: pass the --dir that the hook is given.");
+    }
+    let row = |Failure { cause, first, last, times }| {
+        let repeats =
+            if times > 1 { format!(" ({times} times since {first})") } else { String::new() };
+        vec![(DIM, format!("{last}")), (PLAIN, format!("{cause}{repeats}"))]
+    };
+    screen.table(&failures.into_iter().map(row).collect::<Vec<_>>());
+    screen.show()
+}

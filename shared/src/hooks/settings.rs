@@ -1,0 +1,188 @@
+//! Putting the hook into a runtime's settings and taking it out, leaving all else as written.
+
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use serde_json::json;
+
+use super::Runtime;
+use crate::reading::{decode, json};
+
+/// A settings file's new text, and the events whose handlers differ.
+#[derive(Debug, Default)]
+pub struct Edited {
+    pub text: String,
+    pub added: Vec<String>,
+    pub updated: Vec<String>,
+    pub removed: Vec<String>,
+}
+
+impl Edited {
+    pub fn is_changed(&self) -> bool {
+        [&self.added, &self.updated, &self.removed].iter().any(|events| !events.is_empty())
+    }
+}
+
+/// The shell command for these words.
+pub fn command(runtime: Runtime, words: &[&str]) -> Result<String, String> {
+    let command = shlex::try_join(words.iter().copied()).map_err(|error| error.to_string())?;
+    // Some Gemini releases deny the agent's action on the 127 of a binary that has been moved.
+    Ok(if runtime == Runtime::Gemini { command + " || true" } else { command })
+}
+
+/// Leaves exactly one handler of ours, running `command`, on each of the runtime's events.
+pub fn install(
+    runtime: Runtime,
+    current: &[u8],
+    command: &str,
+    seconds: i64,
+) -> Result<Edited, String> {
+    let (root, file) = parse(current)?;
+    if runtime == Runtime::Cursor && last(&file, "version").is_none() {
+        file.insert(0, "version", json::input(json!(1)));
+    }
+    let hooks = slot(&file, "hooks", CstInputValue::Object(Vec::new()))
+        .object_value()
+        .ok_or("`hooks` is not an object; correct it, or remove it.")?;
+    let mut edited = Edited::default();
+    for &event in runtime.events() {
+        // The most that Codex allows these two.
+        let is_capped = runtime == Runtime::Codex && ["SessionEnd", "Interrupt"].contains(&event);
+        let seconds = if is_capped { seconds.min(3) } else { seconds };
+        let timeout = if runtime == Runtime::Gemini { seconds * 1000 } else { seconds };
+        let list = slot(&hooks, event, CstInputValue::Array(Vec::new()))
+            .array_value()
+            .ok_or_else(|| format!("`hooks.{event}` is not a list; correct it, or remove it."))?;
+        let mut found = ours(runtime, &list, command).into_iter();
+        let Some(first) = found.next() else {
+            list.append(json::input(match runtime {
+                Runtime::Cursor => json!({ "command": command, "timeout": timeout }),
+                _ => json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] }),
+            }));
+            edited.added.push(event.to_owned());
+            continue;
+        };
+        let is_outdated = command_of(&first.handler).as_deref() != Some(command);
+        if is_outdated {
+            slot(&first.handler, "command", CstInputValue::Null).set_value(command.into());
+            slot(&first.handler, "timeout", CstInputValue::Null)
+                .set_value(json::input(json!(timeout)));
+        }
+        if is_outdated || found.len() > 0 {
+            edited.updated.push(event.to_owned());
+        }
+        found.for_each(Found::remove);
+    }
+    Ok(Edited { text: root.to_string(), ..edited })
+}
+
+/// Removes our handlers, and whatever held nothing else. `command` names this binary.
+pub fn uninstall(runtime: Runtime, current: &[u8], command: &str) -> Result<Edited, String> {
+    let (root, file) = parse(current)?;
+    let mut removed = Vec::new();
+    if let Some(field) = last(&file, "hooks")
+        && let Some(hooks) = field.object_value()
+    {
+        for event in hooks.properties() {
+            let Some(list) = event.array_value() else { continue };
+            let found = ours(runtime, &list, command);
+            if found.is_empty() {
+                continue;
+            }
+            found.into_iter().for_each(Found::remove);
+            removed.extend(event.decoded_name());
+            if is_bare(list.children()) {
+                event.remove();
+            }
+        }
+        // Cursor's file is nothing without the key.
+        if !removed.is_empty() && runtime != Runtime::Cursor && is_bare(hooks.children()) {
+            field.remove();
+        }
+    }
+    Ok(Edited { text: root.to_string(), removed, ..Edited::default() })
+}
+
+/// One of our handlers, and the group and list that hold it where the runtime has groups.
+struct Found {
+    handler: CstObject,
+    group: Option<(CstObject, CstArray)>,
+}
+
+impl Found {
+    fn remove(self) {
+        self.handler.remove();
+        if let Some((group, handlers)) = self.group
+            && is_bare(handlers.children())
+        {
+            group.remove();
+        }
+    }
+}
+
+fn ours(runtime: Runtime, list: &CstArray, command: &str) -> Vec<Found> {
+    let objects = |list: &CstArray| list.elements().into_iter().filter_map(|node| node.as_object());
+    let mut found = Vec::new();
+    for entry in objects(list) {
+        match last(&entry, "hooks").and_then(|field| field.array_value()) {
+            Some(handlers) => {
+                found.extend(objects(&handlers).map(|handler| Found {
+                    handler,
+                    group: Some((entry.clone(), handlers.clone())),
+                }))
+            }
+            None => found.push(Found { handler: entry, group: None }),
+        }
+    }
+    found.retain(|found| {
+        command_of(&found.handler).is_some_and(|written| is_ours(runtime, &written, command))
+    });
+    found
+}
+
+/// Whether a command runs the hook and nothing else, from this binary or any `lamplight`.
+fn is_ours(runtime: Runtime, written: &str, command: &str) -> bool {
+    let words = shlex::split(written.trim_end_matches(" || true")).unwrap_or_default();
+    let Some((program, rest)) = words.split_first() else { return false };
+    let is_lamplight = program.rsplit('/').next() == Some("lamplight")
+        || shlex::Shlex::new(command).next().as_ref() == Some(program);
+    let is_operator =
+        |word: &String| ["&&", "||", "|", "&"].contains(&&**word) || word.ends_with(';');
+    is_lamplight
+        && rest.windows(2).any(|pair| pair == ["hook", runtime.word()])
+        && !rest.iter().any(is_operator)
+}
+
+fn command_of(handler: &CstObject) -> Option<String> {
+    last(handler, "command")?.value()?.as_string_lit()?.decoded_value().ok()
+}
+
+fn parse(bytes: &[u8]) -> Result<(CstRootNode, CstObject), String> {
+    let decoded = decode(bytes);
+    decoded.problem().map_or(Ok(()), Err)?;
+    let source = if decoded.text.trim().is_empty() { "{\n}\n" } else { &decoded.text };
+    let root = CstRootNode::parse(source, &json::options()).map_err(|error| {
+        let cause = error.kind().to_string().to_lowercase();
+        format!("Line {} is not valid JSON ({cause}); correct it.", error.line_display())
+    })?;
+    let file =
+        root.object_value_or_create().ok_or("It does not hold a JSON object; correct it.")?;
+    Ok((root, file))
+}
+
+/// Of a repeated key, JSON readers keep the last.
+fn last(object: &CstObject, name: &str) -> Option<CstObjectProp> {
+    object.properties().into_iter().rfind(|field| field.decoded_name().as_deref() == Some(name))
+}
+
+/// A field, which is given `empty` if it is absent or null.
+fn slot(object: &CstObject, name: &str, empty: CstInputValue) -> CstObjectProp {
+    let Some(field) = last(object, name) else { return object.append(name, empty) };
+    if field.value().is_some_and(|value| value.as_null_keyword().is_some()) {
+        field.set_value(empty);
+    }
+    field
+}
+
+/// Whether a list or an object holds nothing, not even a comment.
+fn is_bare(children: Vec<CstNode>) -> bool {
+    children.iter().all(|node| node.is_token() || node.is_whitespace() || node.is_newline())
+}
