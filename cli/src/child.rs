@@ -1,6 +1,6 @@
 //! A command run on the user's behalf. Its streams, signals and exit code pass through.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
@@ -10,9 +10,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use lamplight_store::folder::plainly;
+use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use signal_hook::iterator::Signals;
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use signal_hook::low_level::emulate_default_handler;
 
 /// How long a child that is told to stop has before it is killed.
@@ -51,15 +53,25 @@ impl Child {
         forward_signals().map_err(not_started)?;
         // Held until the child is known, so that no signal falls between the two.
         let mut current = current();
-        let mut command = Command::new(&line[0]);
-        command.args(&line[1..]).envs(variables.iter().map(|(name, value)| (name, value)));
-        if leads_a_group {
-            command.process_group(0);
-            if io::stdin().is_terminal() {
-                command.stdin(Stdio::null());
+        let spawn = |program: &OsStr, arguments: &[OsString]| {
+            let mut command = Command::new(program);
+            command.args(arguments).envs(variables.iter().map(|(name, value)| (name, value)));
+            if leads_a_group {
+                command.process_group(0);
+                if io::stdin().is_terminal() {
+                    command.stdin(Stdio::null());
+                }
             }
-        }
-        let mut child = command.spawn().map_err(not_started)?;
+            command.spawn()
+        };
+        let spawned = match spawn(&line[0], &line[1..]) {
+            // A script with no `#!` line, which cron's shell would have run.
+            Err(error) if Errno::from_io_error(&error) == Some(Errno::NOEXEC) => {
+                spawn("sh".as_ref(), &[&["-c".into(), r#""$0" "$@""#.into()], line].concat())
+            }
+            spawned => spawned,
+        };
+        let mut child = spawned.map_err(not_started)?;
         let target = Target { pid: Pid::from_child(&child), leads_a_group };
         *current = Some(target);
         let (sender, ended) = mpsc::channel();
@@ -106,17 +118,19 @@ fn forward_signals() -> io::Result<()> {
         .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok())
         .unwrap_or(0);
     let passed = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
-    let mut signals =
-        Signals::new(passed.into_iter().filter(|number| ignored >> (number - 1) & 1 == 0))?;
+    let mut signals = SignalsInfo::<WithRawSiginfo>::new(
+        passed.into_iter().filter(|number| ignored >> (number - 1) & 1 == 0),
+    )?;
     std::thread::spawn(move || {
-        for number in signals.forever() {
+        for info in signals.forever() {
+            let (number, is_from_the_kernel) = (info.si_signo, info.si_code > 0);
             match *current() {
                 None => _ = emulate_default_handler(number),
                 // A terminal sends these two to our whole group by itself.
                 Some(target)
                     if !target.leads_a_group
                         && [SIGINT, SIGQUIT].contains(&number)
-                        && io::stdin().is_terminal() => {}
+                        && is_from_the_kernel => {}
                 Some(target) => Signal::from_named_raw(number)
                     .into_iter()
                     .for_each(|signal| target.send(signal)),

@@ -4,7 +4,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{check, demo, hook, init, note, password, receipt, report, schema, serve, status, token, wrap};
+use crate::commands::{
+    check, demo, hook, init, note, password, receipt, report, schema, serve, status, token, wrap,
+};
 use crate::options::{self, Folders};
 use crate::output;
 

@@ -35,6 +35,17 @@ impl Remote {
     }
 }
 
+impl Remote {
+    /// For a command that must go on even if the address is nonsense.
+    pub fn parse(server: Option<&str>) -> anyhow::Result<Self> {
+        Ok(Self {
+            server: server.map(client::url).transpose().map_err(|remedy| {
+                anyhow::anyhow!("the server's address is not usable; {remedy}")
+            })?,
+        })
+    }
+}
+
 pub enum Place {
     Folder(Office),
     Server(Client),
@@ -159,12 +170,13 @@ impl Place {
         match self {
             Self::Folder(office) => receipts::ask(office, producer, question),
             Self::Server(client) => {
-                let Question { queued, run_id, since, within, at } = question.clone();
+                let Question { queued, run_id, since, within, at, trusted } = question.clone();
                 let cycle = [
                     field("run_id", run_id),
                     field("since", since),
                     field("within", within),
                     field("at", at),
+                    field("trusted", trusted),
                 ]
                 .concat();
                 client.get(&producer_path(producer, &format!("verdict?{cycle}queued={queued}")))

@@ -73,7 +73,9 @@ impl Gate {
     ) -> Result<Option<Renewal>, Refusal> {
         let need = route.map_or(Need::Read, |route| route.need);
         let credential = match route.filter(|_| need == Need::Ping) {
-            Some(route) => route.subject(request.uri().path()).and_then(|secret| self.token(&secret.to_lowercase())),
+            Some(route) => route
+                .subject(request.uri().path())
+                .and_then(|secret| self.token(&secret.to_lowercase())),
             None => self.credential(request.headers()),
         };
         match credential {

@@ -64,9 +64,12 @@ pub enum Need {
 pub fn table() -> &'static [Route] {
     static TABLE: LazyLock<Vec<Route>> = LazyLock::new(|| {
         let form_limit = DefaultBodyLimit::max(FORM_LIMIT);
-        let pings = ["/ping/{token}", "/ping/{token}/", "/ping/{token}/{signal}"].into_iter().flat_map(|path| {
-            [Method::GET, Method::POST].map(|method| Route::new(method, path, Need::Ping, reports::ping))
-        });
+        let pings = ["/ping/{token}", "/ping/{token}/", "/ping/{token}/{signal}"]
+            .into_iter()
+            .flat_map(|path| {
+                [Method::GET, Method::POST]
+                    .map(|method| Route::new(method, path, Need::Ping, reports::ping))
+            });
         let mut table = vec![
             Route::new(Method::GET, BOARD, Need::Read, board::poll),
             Route::new(Method::GET, "/api/desks/{id}", Need::ReadDesk, board::desk),

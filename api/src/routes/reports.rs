@@ -48,7 +48,7 @@ pub(super) async fn ping(
     body: Body,
 ) -> Answer {
     let signal = uri.path().split('/').nth(3).unwrap_or_default();
-    let report = ping::report(signal, &start_of(body).await)
+    let report = ping::report(signal, &end_of(body).await)
         .ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "invalid url format"))?;
     blocking(move || office::report(&app.office.dir, &id, &report)).await?;
     let headers = [
@@ -58,15 +58,15 @@ pub(super) async fn ping(
     Ok((headers, "OK").into_response())
 }
 
-/// The rest is read and dropped, so that a client that sends a long log still gets its answer.
-async fn start_of(mut body: Body) -> Vec<u8> {
-    let mut start = Vec::new();
+/// A log says the most at its end, so that is the part that is kept.
+async fn end_of(mut body: Body) -> Vec<u8> {
+    let mut end = Vec::new();
     let reading = async {
         while let Some(Ok(frame)) = body.frame().await {
-            let room = PING_BODY_LIMIT - start.len();
-            start.extend(frame.into_data().unwrap_or_default().iter().take(room));
+            end.extend_from_slice(frame.into_data().unwrap_or_default().as_ref());
+            end.drain(..end.len().saturating_sub(PING_BODY_LIMIT));
         }
     };
     let _ = tokio::time::timeout(PING_BODY_PATIENCE, reading).await;
-    start
+    end
 }

@@ -24,8 +24,9 @@ use crate::output::{self, Outcome};
 
 static PAGE: Page = include!(concat!(env!("OUT_DIR"), "/page.rs"));
 
-/// More threads than this only cost memory.
-const MOST_THREADS: usize = 8;
+/// Answering takes half the cores, up to this many: a thread on each only competes with the
+/// reading loop and a proxy, and answers fewer polls.
+const MOST_THREADS: usize = 4;
 const USUAL_PAUSE: Duration = Duration::from_secs(60);
 
 /// Serve the dashboard
@@ -143,8 +144,8 @@ impl Serving {
                 state.path().display()
             );
         }
-        let threads =
-            std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
+        let threads = std::thread::available_parallelism()
+            .map_or(1, |cores| (cores.get() / 2).clamp(1, MOST_THREADS));
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(threads)
             .enable_all()

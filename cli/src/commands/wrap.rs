@@ -36,8 +36,9 @@ pub struct Wrap {
     /// The desk's promise while the command runs, which sets how soon a killed one goes dark
     #[arg(long, value_name = "TIME", default_value = "2m")]
     every: Period,
-    #[command(flatten)]
-    remote: Remote,
+    /// Use this server in place of the folder, with the token in LAMPLIGHT_TOKEN
+    #[arg(long, env = "LAMPLIGHT_SERVER", value_name = "URL")]
+    server: Option<String>,
     #[arg(last = true, required = true, value_name = "CMD")]
     command: Vec<OsString>,
 }
@@ -49,14 +50,19 @@ impl Wrap {
             Path::new(&self.command[0]).file_name().unwrap_or_default().display().to_string();
         let every = self.every.max(Period::from_seconds(1));
         let beat = Report { every: Some(every), cue: Some(Cue::JobRunning), ..Report::default() };
+        let afterwards = self.doing.is_none().then(|| format!("Ran {program}"));
         let first = Report {
             state: Some(State::Working),
             doing: Some(self.doing.unwrap_or(format!("Running {program}"))),
             ..beat.clone()
         };
         let ((last_word, last_words), (attempted, attempts)) = (mpsc::channel(), mpsc::channel());
-        let reporter =
-            Reporter { place: Place::new(folders, &self.remote), id: self.id, attempted };
+        let reporter = Reporter {
+            place: Remote::parse(self.server.as_deref())
+                .and_then(|remote| Place::new(folders, &remote)),
+            id: self.id,
+            attempted,
+        };
         std::thread::spawn(move || {
             reporter.run(first, &beat, every.std() / BEATS_IN_A_PROMISE, &last_words)
         });
@@ -76,6 +82,7 @@ impl Wrap {
         };
         let _ = last_word.send(Report {
             state: Some(state),
+            doing: afterwards,
             block,
             cue: Some(Cue::JobEnded),
             ..Report::default()
@@ -127,6 +134,6 @@ impl Reporter {
                 Err(RecvTimeoutError::Disconnected) => return,
             }
         };
-        send(&Report { doing: first.doing.filter(|_| !has_begun), ..last });
+        send(&Report { doing: last.doing.clone().or(first.doing.filter(|_| !has_begun)), ..last });
     }
 }

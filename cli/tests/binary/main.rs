@@ -2,8 +2,8 @@
 
 mod commands;
 mod git;
-mod notes;
 mod hooks;
+mod notes;
 mod racing;
 mod receipts;
 mod reporting;

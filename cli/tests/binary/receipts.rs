@@ -58,7 +58,9 @@ fn receipts_of_the_same_second_all_survive() {
 fn no_bad_file_lets_an_older_receipt_answer() {
     let today = |name: &str| format!("receipts/p/{}/{name}", clock::now().date());
     let now = || format!("receipts/p/{}", path::of(clock::now(), "z"));
-    let damage: [(&dyn Fn(&Place), &str); 5] = [
+    type Spoil<'a> = &'a dyn Fn(&Place);
+    let damage: [(Spoil<'_>, &str); 6] = [
+        (&|place| place.write(&today("09/late.json"), "{}"), "misfiled"),
         (&|place| place.write(&now(), "{\"producer\": \"p\", "), "ends early"),
         (&|place| place.write(&now(), " ".repeat(300_000)), "256 KiB"),
         (&|place| place.write(&today("latest.json"), "{}"), "misfiled"),
@@ -136,6 +138,10 @@ fn a_key_on_the_producers_host_signs_there_and_a_token_cannot_replace_it() {
     );
     let reader = format!("LAMPLIGHT_TOKEN={} LAMPLIGHT_SERVER={}", served.token, served.url);
     assert_eq!([CHECK, SIGN].map(|command| place.sh(&format!("{reader} {command}")).code), [0, 1]);
+    assert_eq!(place.sh(&format!("{CHECK} --server {}", served.url)).code, 3, "with no token");
+    let wary =
+        format!("export LAMPLIGHT_STATE_DIR=wary; lamplight receipt key p; {reader} {CHECK}");
+    assert_mentions(&place.sh(&wary).out, &["bad signature"]);
     drop(served);
     assert_eq!(place.sh(&format!("{reader} {CHECK}")).code, 3);
 }

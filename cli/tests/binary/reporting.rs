@@ -118,7 +118,7 @@ fn neither_a_reporting_fault_nor_a_hangup_under_nohup_stops_the_job() {
     for wrap in [
         "lamplight wrap job --dir nowhere",
         "lamplight wrap ../job",
-        "lamplight wrap job --server http://127.0.0.1:1",
+        "lamplight wrap job --server nonsense",
     ] {
         let ran = place.sh(&format!("{wrap} -- echo ran"));
         assert_eq!(
@@ -177,7 +177,7 @@ fn pings_follow_the_protocol_and_their_token_stays_out_of_the_log() {
     let served =
         place.start(place.command(&["serve", "--log", "debug"]).env("LAMPLIGHT_PASSWORD", "x"));
     let token = place.ok(&["token", "new", "--desk", "job"]);
-    let long_log = format!("first\nNo disk\n{}", " ".repeat(400_000));
+    let long_log = format!("{}No disk\n\n", "working\n".repeat(50_000));
     for (method, signal, body, state, is_stamped) in [
         ("GET", "/start", "", "working", false),
         ("POST", "/log", "Half way", "working", false),
@@ -266,4 +266,12 @@ fn the_manuals_recipes_reach_the_board() {
         served
             .board_when(|board| board.desk("backup").is_some_and(|desk| desk.state == Some(state)));
     }
+}
+
+#[test]
+fn wrap_runs_a_script_with_no_first_line_and_keeps_a_promise_that_it_makes() {
+    let place = Place::new();
+    place.write("job", "lamplight report job --every \"$1\"");
+    place.sh_ok("chmod +x office/job; lamplight wrap job -- office/job 6h");
+    assert_eq!([&file(&place)["every"], &file(&place)["doing"]], ["6h", "Ran job"]);
 }

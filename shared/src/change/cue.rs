@@ -12,7 +12,7 @@ use crate::reading::status::Status;
 use crate::{Stamp, State};
 
 /// Where a wrapped job keeps the desk's own `every`, so that even a killed one can be undone.
-const USUAL_EVERY: &str = "usual_every";
+pub(super) const USUAL_EVERY: &str = "usual_every";
 pub(super) const NO_PROMISE: Period = Period::from_seconds(0);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -37,6 +37,15 @@ pub(super) struct Resolved {
 }
 
 impl Resolved {
+    /// A promise made while a job is wrapped is the one to go back to.
+    pub fn uncued(report: Report, is_wrapped: bool) -> Self {
+        let usual = report
+            .every
+            .filter(|_| is_wrapped)
+            .map(|every| (USUAL_EVERY, Some(every.to_string().into())));
+        Self { memory: Vec::from_iter(usual), ..Self::plain(report) }
+    }
+
     pub fn plain(report: Report) -> Self {
         Self { report, memory: Vec::new(), is_a_sign_of_life: true }
     }

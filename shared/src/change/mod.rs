@@ -93,7 +93,9 @@ impl Report {
             CstRootNode::parse(source, &json::options()).map_err(|error| error.to_string())?;
         let file = root.object_value_or_set();
         let resolved = match &self.cue {
-            None => Some(Resolved::plain(self.clone())),
+            None => {
+                Some(Resolved::uncued(self.clone(), !fields(&file, cue::USUAL_EVERY).is_empty()))
+            }
             Some(cue) => cue.resolve(
                 self.clone(),
                 &status::read(source.as_bytes(), setting)?,

@@ -15,8 +15,8 @@ use crate::zone::Zone;
 
 const CYCLES: usize = 30;
 const MOST_GROUNDS: usize = 8;
-/// More than a day of a producer that runs every minute.
-const MOST_READ: usize = 2_000;
+/// More than a day of a producer that runs every minute. A streak this long always counts.
+pub(super) const MOST_READ: usize = 2_000;
 
 /// What the board needs of a shelf, newest first: back to the last valid receipt that examined
 /// something.

@@ -89,6 +89,7 @@ fn empty_streak(
     let valid = recent.iter().filter_map(|filed| filed.valid(now).ok());
     let mut times: Vec<_> =
         valid.take_while(|receipt| is_empty(receipt)).map(|receipt| receipt.at).collect();
+    let fills_the_reading = times.len() >= super::history::MOST_READ;
     let (newest, since) = (*times.first()?, *times.last()?);
     if let Some(schedule) = &config.schedule {
         // A rerun is the same cycle. Each search back from one finds all of its siblings.
@@ -99,8 +100,13 @@ fn empty_streak(
             is_another
         });
     }
+    if let Some(every) = config.every.filter(|_| config.schedule.is_none()) {
+        times.dedup_by(|earlier, later| *later - *earlier < every.seconds() / 2);
+    }
     let is_long = match config.max_empty_cycles {
-        Some(most) => most > 0 && times.len() >= most,
+        Some(0) => false,
+        _ if fills_the_reading => true,
+        Some(most) => times.len() >= most,
         None => {
             // The newest cycle counts too: 24 hourly ones span 23 hours from first to last.
             let mean_interval = (newest - since) / (times.len() as i64 - 1).max(1);

@@ -10,11 +10,13 @@ use super::receipt::{Ending, Filed, Receipt, yield_of};
 use crate::Stamp;
 use crate::cadence::{Cadence, Period};
 use crate::reading::quoted;
-use crate::time::MINUTE;
+use crate::time::{HOUR, MINUTE};
 use crate::zone::Zone;
 
 /// How many of the newest receipts are searched for a run id.
 const RUN_SEARCH: usize = 500;
+/// How long before a run's first valid receipt a spoiled one is still taken for its own.
+const RERUN_REACH: i64 = 12 * HOUR;
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,6 +28,8 @@ pub struct Question {
     pub within: Option<Period>,
     /// In place of the clock.
     pub at: Option<Stamp>,
+    /// The public keys that the consumer accepts, separated by commas, in place of the server's.
+    pub trusted: Option<String>,
 }
 
 #[skip_serializing_none]
@@ -71,11 +75,15 @@ impl Question {
             let is_ours = |filed: &Filed| {
                 filed.receipt.as_ref().is_ok_and(|receipt| receipt.run_id.as_ref() == Some(run_id))
             };
-            // A file that cannot be believed could be this run's, unless it came before the run's first.
-            let unbelievable = || recent.iter().take_while(|filed| filed.receipt.is_err()).count();
-            recent.truncate(
-                recent.iter().rposition(is_ours).map_or_else(unbelievable, |first| first + 1),
-            );
+            // A file that cannot be believed could be this run's, unless another run's lies between
+            // them or it is much older.
+            let ours = recent.iter().rposition(is_ours);
+            let earliest = ours.map(|first| recent[first].at + -RERUN_REACH);
+            let known = ours.map_or(0, |first| first + 1);
+            let doubtful = recent[known..]
+                .iter()
+                .take_while(|filed| filed.receipt.is_err() && Some(filed.at) > earliest);
+            recent.truncate(known + doubtful.count());
             recent.retain(|filed| is_ours(filed) || filed.valid(now).is_err());
             (recent, format!("no receipt for run {}", quoted(run_id)))
         } else {

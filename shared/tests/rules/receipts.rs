@@ -299,3 +299,32 @@ proptest! {
         prop_assert!(read(&bytes).is_err());
     }
 }
+
+#[test]
+fn a_rerun_cannot_hide_behind_the_damaged_receipt_before_it() {
+    let verdict = |earlier: i64| {
+        let producer = Producer::new("")
+            .filed(six() + -earlier, json!({ "examined": 1 }))
+            .filed(six(), json!({ "run_id": "r" }));
+        producer
+            .answer(Question { run_id: Some("r".into()), ..Question::default() }, noon())
+            .verdict
+    };
+    assert_eq!([verdict(HOUR), verdict(DAY)], [Unestablished, Quiet]);
+}
+
+#[test]
+fn reruns_are_no_streak_but_a_fast_producer_can_have_one() {
+    let streak = |settings: &str, receipts: i64, interval: i64| {
+        let producer = Producer::new(&format!("[producers.p]\n{settings}"));
+        (0..receipts)
+            .rev()
+            .fold(producer, |producer, ago| producer.filed(noon() + -ago * interval, nothing()))
+            .standing(noon())
+            .1
+    };
+    assert_eq!(
+        [streak("every = '1d'\nmax_empty_cycles = 3", 3, 1), streak("every = '30s'", 3_000, 30)],
+        [None, Some(AttentionKind::Empty)]
+    );
+}

@@ -62,7 +62,14 @@ pub fn file(office: &Office, mut receipt: Receipt) -> anyhow::Result<String> {
 }
 
 pub fn ask(office: &Office, producer: &str, question: &Question) -> anyhow::Result<Answer> {
-    with_shelf(office, producer, |shelf, config| {
+    with_shelf(office, producer, |mut shelf, config| {
+        if let Some(trusted) = &question.trusted {
+            shelf.keys = trusted
+                .split(',')
+                .map(str::parse)
+                .collect::<Result<_, &str>>()
+                .map_err(|cause| Refusal(cause.to_owned()))?;
+        }
         Ok(question.answer(
             shelf,
             &config.producer_cadence(producer),

@@ -19,7 +19,7 @@ const MISFILED: &str = "is misfiled; name it <UTC date>/<HHMMSS>-<random>.json, 
 pub(super) struct Shelf<'a> {
     folder: &'a Folder,
     producer: &'a str,
-    keys: Vec<PublicKey>,
+    pub keys: Vec<PublicKey>,
     /// The days not yet listed, and the files not yet read, with any fault in their names. Oldest first.
     days: Vec<(Stamp, String)>,
     files: Vec<(Stamp, String, Option<String>)>,
@@ -53,10 +53,10 @@ impl<'a> Shelf<'a> {
         for name in self
             .list(&root, end.min(clock::now()))
             .into_iter()
-            .filter(|name| stem_of(name, "json").is_some())
+            .filter(|name| stem_of(name, "json").is_some() || !name.contains('.'))
         {
             let path = format!("{root}/{name}");
-            self.files.push(match path::time(day, &name) {
+            self.files.push(match path::time(day, &name).filter(|_| name.contains('.')) {
                 Some(at) => (at, path, None),
                 None => (self.written(&path).clamp(start, end), path, Some(MISFILED.to_owned())),
             });

@@ -7,9 +7,12 @@ use lamplight_shared::Stamp;
 use lamplight_shared::cadence::Period;
 use lamplight_shared::receipts::Verdict;
 use lamplight_shared::receipts::verdict::{Answer, NoCycle, Question};
+use lamplight_shared::time::MINUTE;
 use lamplight_store::clock;
+use lamplight_store::state::keys::Keys;
 
-use crate::options::{self, When};
+use crate::client::Unreachable;
+use crate::options::{self, Folders, When};
 use crate::output::{self, Outcome, Screen};
 use crate::place::Place;
 
@@ -47,18 +50,31 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn run(self, place: &Place) -> anyhow::Result<Outcome> {
+    pub fn run(
+        self,
+        place: impl Fn() -> anyhow::Result<Place>,
+        folders: &Folders,
+    ) -> anyhow::Result<Outcome> {
         let question = Question {
             queued: self.queued,
             run_id: self.run_id,
             since: self.since,
             within: self.within,
             at: self.when.at,
+            trusted: None,
+        };
+        let verdict = || {
+            // A key that this host knows must hold, whatever a server knows.
+            let keys = folders.office().state()?.load::<Keys>()?.accepted(&self.producer);
+            let trusted = (!keys.is_empty())
+                .then(|| keys.iter().map(ToString::to_string).collect::<Vec<_>>().join(","));
+            place()?.verdict(&self.producer, &Question { trusted, ..question.clone() })
         };
         // Exit 1 means that the producer failed, so no trouble of our own may end in it.
-        let ask = || match place.verdict(&self.producer, &question) {
+        let ask = || match verdict() {
             Err(error) if !error.is::<NoCycle>() => {
-                Ok(Answer { sentence: format!("{error:#}"), ..Answer::default() })
+                let grace_left = error.is::<Unreachable>().then_some(MINUTE);
+                Ok(Answer { sentence: format!("{error:#}"), grace_left, ..Answer::default() })
             }
             answer => answer,
         };
@@ -71,15 +87,13 @@ impl Check {
             std::thread::sleep(WAITING_PAUSE);
             answer = ask()?;
         }
-        if self.json {
-            output::json(&answer)?;
-        } else {
-            let mut screen = Screen::new();
-            screen.line(
-                output::style(answer.verdict.severity()),
-                &format!("{}: {}", answer.verdict.word(), answer.sentence),
-            );
-            screen.show()?;
+        let mut screen = Screen::new();
+        screen.line(
+            output::style(answer.verdict.severity()),
+            &format!("{}: {}", answer.verdict.word(), answer.sentence),
+        );
+        if let Err(error) = if self.json { output::json(&answer) } else { screen.show() } {
+            output::notice(&error.to_string());
         }
         Ok(match answer.verdict {
             Verdict::Work | Verdict::Quiet => Outcome::Fine,

@@ -59,18 +59,19 @@ enum Command {
 
 impl Receipts {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
-        let place = Place::new(folders, &self.remote)?;
+        let place = || Place::new(folders, &self.remote);
         let change_keys = |producer: &str, change| {
+            let place = place()?;
             if matches!(place, Place::Folder(_)) {
                 folders.state_of_existing_office()?;
             }
             place.change_keys(producer, &change)
         };
         match self.command {
-            Command::Sign(command) => command.run(&place, folders)?,
-            Command::Check(command) => return command.run(&place),
+            Command::Sign(command) => command.run(&place()?, folders)?,
+            Command::Check(command) => return command.run(place, folders),
             Command::List { producer, limit, json } => {
-                list(&place, producer.as_deref(), limit, json)?
+                list(&place()?, producer.as_deref(), limit, json)?
             }
             Command::Key { producer } => {
                 output::plain(&format!("{}\n", change_keys(&producer, KeyChange::Make)?))?
