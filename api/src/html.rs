@@ -169,6 +169,7 @@ mod tests {
             }],
             desks: seats.map(desk).into(),
             attention: vec![Attention {
+                snoozed_until: None,
                 kind: AttentionKind::Stale,
                 subject: "z".into(),
                 since: Stamp::default(),

@@ -15,7 +15,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{HeaderValue, Uri};
-use lamplight_store::office::{Office, Reader};
+use lamplight_store::office::{Local, Office, Reader};
+use lamplight_store::state::snoozes::Snoozes;
 
 pub use self::page::{Asset, Page};
 pub use self::routes::{Need, Route, table as routes};
@@ -42,12 +43,16 @@ struct App {
     gate: gate::Gate,
     page: Page,
     content_policy: HeaderValue,
-    _watch: lamplight_store::office::Watch,
+    watch: lamplight_store::office::Watch,
 }
 
 impl App {
-    fn start(reader: Reader, settings: Settings) -> anyhow::Result<Self> {
+    fn start(mut reader: Reader, settings: Settings) -> anyhow::Result<Self> {
         let office = reader.office().clone();
+        reader.note(
+            Local::Snoozes(office.state()?.load::<Snoozes>()?.until),
+            lamplight_store::clock::now(),
+        );
         let read_only = reader.is_following().then_some(READ_ONLY);
         let (live, watch) = live::Live::start(reader, settings.frozen_after);
         Ok(Self {
@@ -57,7 +62,7 @@ impl App {
             page: settings.page,
             office,
             read_only,
-            _watch: watch,
+            watch,
         })
     }
 }

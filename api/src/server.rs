@@ -15,7 +15,9 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
-use lamplight_store::office::Reader;
+use lamplight_shared::Board;
+use lamplight_shared::records::Records;
+use lamplight_store::office::{Local, Reader};
 use tokio::net::TcpListener;
 use tower_service::Service;
 
@@ -48,6 +50,21 @@ impl Server {
     /// A relative link that signs one browser in, once, within the next few minutes.
     pub fn sign_in_link(&self) -> String {
         format!("login?key={}", self.app.gate.new_link())
+    }
+
+    /// Reads the current board and what it was judged from; `None` if the reading loop has hung.
+    pub fn with_board<T>(&self, read: impl FnOnce(&Board, &Records) -> T) -> Option<T> {
+        let (snapshot, records) = self
+            .app
+            .live
+            .current(|latest| (latest.snapshot.clone(), latest.basis.records.clone()))
+            .ok()?;
+        Some(read(&snapshot.board, &records))
+    }
+
+    /// Puts a fault of the server's own on the board, or with `None` takes it off.
+    pub fn set_fault(&self, subject: &str, cause: Option<String>) {
+        self.app.watch.note(Local::Fault(subject.to_owned(), cause));
     }
 
     pub async fn answer(&self, peer: IpAddr, mut request: Request) -> Response {

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    check, demo, hook, init, note, password, receipt, report, schema, serve, status, token, wrap,
+    check, demo, hook, init, note, notify, password, receipt, report, schema, serve, status, token,
+    wrap,
 };
 use crate::options::{self, Folders};
 use crate::output;
@@ -43,6 +44,8 @@ enum Command {
     Note(note::Note),
     Receipt(receipt::Receipts),
     #[command(subcommand)]
+    Notify(notify::Notify),
+    #[command(subcommand)]
     Token(token::Token),
     Password(password::Password),
     Schema(schema::Schema),
@@ -72,6 +75,7 @@ pub fn main() -> ExitCode {
         Command::Check(command) => command.run(&folders),
         Command::Note(command) => command.run(&folders),
         Command::Receipt(command) => command.run(&folders),
+        Command::Notify(command) => command.run(),
         Command::Token(command) => command.run(&folders),
         Command::Password(command) => command.run(&folders),
         Command::Schema(command) => command.run(),

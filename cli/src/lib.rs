@@ -1,5 +1,6 @@
 //! The commands `lamplight` and `runctl`.
 
+mod alerts;
 mod child;
 mod client;
 mod commands;

@@ -223,6 +223,25 @@ pub struct Attention {
     pub since: Stamp,
     /// A plain sentence with no age in it.
     pub text: String,
+    /// Until then no alert is sent about its subject.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snoozed_until: Option<Stamp>,
+}
+
+impl Attention {
+    pub fn new(kind: AttentionKind, subject: &str, since: Stamp, text: String) -> Self {
+        Self { kind, subject: subject.to_owned(), since, text, snoozed_until: None }
+    }
+
+    /// Names what the item is about, whatever its trouble: `desk:ledger`.
+    pub fn subject_key(&self) -> String {
+        let class = match self.kind {
+            kind if kind.is_about_a_desk() => "desk",
+            kind if kind.is_about_a_producer() => "producer",
+            kind => kind.word(),
+        };
+        [class, ":", &self.subject].concat()
+    }
 }
 
 /// Why something needs a person, most urgent first.
@@ -242,6 +261,18 @@ pub enum AttentionKind {
 }
 
 impl AttentionKind {
+    pub const ALL: [Self; 9] = [
+        Self::Fault,
+        Self::Blocked,
+        Self::Run,
+        Self::Failed,
+        Self::Gap,
+        Self::Stale,
+        Self::Unreadable,
+        Self::Unknown,
+        Self::Empty,
+    ];
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Fault => "fault",

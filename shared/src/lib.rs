@@ -11,6 +11,8 @@ pub mod wording;
 
 // The browser decides nothing, so it is not sent the code that reads, judges and writes.
 #[cfg(not(target_arch = "wasm32"))]
+pub mod alerts;
+#[cfg(not(target_arch = "wasm32"))]
 pub mod cadence;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod change;

@@ -27,6 +27,8 @@ pub struct Records {
     pub runs: BTreeMap<String, RunRecord>,
     /// Each producer's latest files, newest first.
     pub receipts: BTreeMap<String, Arc<[Filed]>>,
+    /// Until when each subject is snoozed, by its key.
+    pub snoozes: BTreeMap<String, Stamp>,
     /// What is wrong with the office itself, by subject.
     pub faults: BTreeMap<String, Fault>,
 }

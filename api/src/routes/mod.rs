@@ -7,6 +7,7 @@ mod producers;
 mod reports;
 mod runs;
 mod sign_in;
+mod snooze;
 
 use std::sync::{Arc, LazyLock};
 
@@ -115,6 +116,7 @@ pub fn table() -> &'static [Route] {
             ),
             Route::new(Method::POST, "/api/producers/{id}/keys", Need::Producer, producers::keys),
             Route::new(Method::GET, "/assets/{name}", Need::Read, page::asset),
+            Route::new(Method::POST, "/snooze", Need::Person, snooze::snooze),
             Route::new(Method::POST, "/logout", Need::Person, sign_in::sign_out),
             Route::new(Method::GET, "/", Need::Nothing, page::front),
             Route::new(Method::GET, "/login", Need::Nothing, sign_in::by_link),

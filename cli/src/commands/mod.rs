@@ -5,6 +5,7 @@ pub mod demo;
 pub mod hook;
 pub mod init;
 pub mod note;
+pub mod notify;
 pub mod password;
 pub mod receipt;
 pub mod report;

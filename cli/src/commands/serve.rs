@@ -18,6 +18,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 use ureq::http::Uri;
 
+use crate::alerts::Alerting;
 use crate::client;
 use crate::options::Folders;
 use crate::output::{self, Outcome};
@@ -41,14 +42,14 @@ Examples:
   lamplight serve --public-url https://example.org/bots/   behind a proxy
   lamplight serve --repo git@example.org:team/bots.git     follow what bots push")]
 pub struct Serve {
-    #[command(flatten)]
-    serving: Serving,
     /// Follow this git repository, read-only; --dir is then the office's path inside it
     #[arg(long, env = "LAMPLIGHT_REPO", hide_env_values = true, value_name = "GIT_URL")]
     repo: Option<String>,
     /// How long to wait between fetches [default: 1m]
     #[arg(long, env = "LAMPLIGHT_PULL", requires = "repo", value_name = "TIME", value_parser = pause)]
     pull: Option<Duration>,
+    #[command(flatten)]
+    serving: Serving,
 }
 
 #[derive(Args)]
@@ -65,6 +66,8 @@ pub struct Serving {
     /// How to write log lines
     #[arg(long, env = "LAMPLIGHT_LOG_FORMAT", default_value = "text", value_name = "FORMAT")]
     log_format: LogFormat,
+    #[command(flatten)]
+    alerting: Alerting,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -102,6 +105,8 @@ impl Serving {
     ) -> anyhow::Result<Outcome> {
         self.start_logging();
         let state = office.state()?;
+        let start_alerts =
+            self.alerting.prepare(&state, self.public_url.as_ref().map(client::base))?;
         let open_files = getrlimit(Resource::Nofile).maximum;
         let _ = setrlimit(Resource::Nofile, Rlimit { current: open_files, maximum: open_files });
         let listener = TcpListener::bind(&self.listen).map_err(|error| {
@@ -124,6 +129,7 @@ impl Serving {
             frozen_after: FROZEN_AFTER,
         };
         let server = Server::start(reader, settings)?;
+        start_alerts(&server);
 
         let mut greeting = format!("listening on http://{address}\n");
         if let Some(password) = generated {

@@ -1,5 +1,6 @@
 //! The built binary, on real folders and over real HTTP.
 
+mod alerts;
 mod commands;
 mod git;
 mod hooks;

@@ -9,6 +9,7 @@ mod parts;
 mod receipts;
 mod runs;
 mod session;
+mod snooze;
 mod strip;
 mod studio;
 
@@ -62,7 +63,7 @@ fn page(app: App) -> AnyView {
     let content = vec![
         headline(office),
         outage::notice(app),
-        strip::strip(office),
+        strip::strip(app),
         View::ALL
             .map(|view| when(move || app.router.view() == view, move || content_of(view, app)))
             .into_iter()

@@ -4,14 +4,16 @@ use lamplight_shared::AttentionKind;
 use lamplight_shared::wording::{AttentionRow, attention_rows};
 use leptos::prelude::*;
 
+use super::App;
 use super::parts::{Entry, button, keyed, link, live_span, span, text, when};
-use crate::office::Office;
+use super::snooze::snooze;
 use crate::route::{View, desk_href, run_href};
 
 /// How many items show until the rest are asked for.
 const FOLDED: usize = 5;
 
-pub fn strip(office: Office) -> AnyView {
+pub fn strip(app: App) -> AnyView {
+    let office = app.office;
     let is_unfolded = RwSignal::new(false);
     let count = move || office.read(|board| board.attention.len());
     // A button that hid one item would take that item's room.
@@ -19,8 +21,15 @@ pub fn strip(office: Office) -> AnyView {
     let entries = move || {
         let most = if can_fold() && !is_unfolded.get() { FOLDED } else { usize::MAX };
         let entry = |row: AttentionRow| {
-            let key = format!("{} {} {} {}", row.label, row.since.unix(), row.subject, row.text);
-            Entry::new(key, move || item(office, row))
+            let key = format!(
+                "{} {} {} {} {}",
+                row.label,
+                row.since.unix(),
+                row.snoozed_until.unwrap_or_default().unix(),
+                row.subject,
+                row.text
+            );
+            Entry::new(key, move || item(app, row))
         };
         office.read(attention_rows).into_iter().take(most).map(entry).collect()
     };
@@ -43,7 +52,7 @@ pub fn strip(office: Office) -> AnyView {
     when(move || count() > 0, render).into_any()
 }
 
-fn item(office: Office, row: AttentionRow) -> AnyView {
+fn item(app: App, row: AttentionRow) -> AnyView {
     let href = match row.kind {
         AttentionKind::Run => Some(run_href(&row.subject)),
         kind if kind.is_about_a_producer() => Some(View::Receipts.href()),
@@ -55,6 +64,7 @@ fn item(office: Office, row: AttentionRow) -> AnyView {
         span("what", row.text.clone())
     };
     let label = span("look", row.label.to_owned());
-    let age = live_span("age", text(move || row.age(office.now.get())));
-    view! { <li>{vec![label, what, age]}</li> }.into_any()
+    let snooze = snooze(app.poller, &row);
+    let age = live_span("age", text(move || row.age(app.office.now.get())));
+    view! { <li>{vec![label, what, age, snooze]}</li> }.into_any()
 }

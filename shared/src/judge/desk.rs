@@ -131,7 +131,7 @@ impl<'a> Judged<'a> {
         } else {
             return None;
         };
-        Some(Attention { kind, subject: self.id.to_owned(), since, text })
+        Some(Attention::new(kind, self.id, since, text))
     }
 
     pub fn name(&self) -> &str {

@@ -63,12 +63,21 @@ pub fn board(records: &Records, now: Stamp) -> Judgement {
         board.producers.push(producer);
         board.attention.extend(attention);
     }
-    board.attention.extend(records.faults.iter().map(|(subject, fault)| Attention {
-        kind: AttentionKind::Fault,
-        subject: subject.clone(),
-        since: fault.since,
-        text: cut(&fault.cause, 2 * BOARD_TEXT_LIMIT),
+    board.attention.extend(records.faults.iter().map(|(subject, fault)| {
+        Attention::new(
+            AttentionKind::Fault,
+            subject,
+            fault.since,
+            cut(&fault.cause, 2 * BOARD_TEXT_LIMIT),
+        )
     }));
+    for item in board.attention.iter_mut().filter(|_| !records.snoozes.is_empty()) {
+        item.snoozed_until = records
+            .snoozes
+            .get(&item.subject_key())
+            .copied()
+            .filter(|until| !clock.has_reached(*until));
+    }
     board.desks.sort_by(|left, right| left.id.cmp(&right.id));
     board.attention.sort_by_cached_key(|item| item.key().into_owned());
     let seats: Vec<_> = board.rooms.iter().map(|room| (&room.slug, &room.desks)).collect();

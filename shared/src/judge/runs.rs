@@ -41,14 +41,14 @@ fn weigh(id: &str, record: &RunRecord, clock: &mut Clock) -> (RunEntry, Option<A
             (health.entry(), health.attention())
         }
         _ => {
-            let attention = failure.map(|failure| Attention {
-                kind: AttentionKind::Run,
-                subject: id.to_owned(),
-                since: failure.since,
-                text: cut(
-                    &format!("runs/{id}.json cannot be read. {}", failure.cause),
-                    2 * BOARD_TEXT_LIMIT,
-                ),
+            let attention = failure.map(|failure| {
+                let text = format!("runs/{id}.json cannot be read. {}", failure.cause);
+                Attention::new(
+                    AttentionKind::Run,
+                    id,
+                    failure.since,
+                    cut(&text, 2 * BOARD_TEXT_LIMIT),
+                )
             });
             (
                 RunEntry { id: id.to_owned(), state: RunState::Unreadable, ..RunEntry::default() },

@@ -59,12 +59,8 @@ pub(crate) fn judge(
             (AttentionKind::Empty, streak.map(|(since, cycles)| (since, format!("{id} has examined nothing for {cycles} cycles in a row; the last said {sentence}"))))
         }
     };
-    let attention = trouble.map(|(since, text)| Attention {
-        kind,
-        subject: id.to_owned(),
-        since,
-        text: cut(&text, 2 * BOARD_TEXT_LIMIT),
-    });
+    let attention = trouble
+        .map(|(since, text)| Attention::new(kind, id, since, cut(&text, 2 * BOARD_TEXT_LIMIT)));
     let producer = Producer {
         id: id.to_owned(),
         verdict,

@@ -150,12 +150,12 @@ impl<'a> Health<'a> {
         let state = if self.stalled.is_some() { RunState::Stalled } else { RunState::Stuck };
         let text =
             format!("{} is {}: {}.", cut(&self.run.run_id, 80), state.word(), causes.join(", "));
-        Some(Attention {
-            kind: AttentionKind::Run,
-            subject: self.run.run_id.clone(),
+        Some(Attention::new(
+            AttentionKind::Run,
+            &self.run.run_id,
             since,
-            text: cut(&text, BOARD_TEXT_LIMIT),
-        })
+            cut(&text, BOARD_TEXT_LIMIT),
+        ))
     }
 
     fn troubles(&self) -> impl Iterator<Item = (&Task, &'static str, Stamp)> {

@@ -48,12 +48,15 @@ pub struct AttentionRow {
     pub label: &'static str,
     pub text: String,
     pub since: Stamp,
+    pub snoozed_until: Option<Stamp>,
 }
 
 impl AttentionRow {
     /// How long it has needed someone: `for 3h`.
     pub fn age(&self, now: Stamp) -> String {
-        ["for ", &span(now - self.since)].concat()
+        let snoozed =
+            self.snoozed_until.map(|until| [", snoozed for ", &span(until - now)].concat());
+        ["for ", &span(now - self.since), &snoozed.unwrap_or_default()].concat()
     }
 }
 
@@ -74,6 +77,7 @@ pub fn attention_rows(board: &Board) -> Vec<AttentionRow> {
         },
         text: inert(&item.text),
         since: since(item),
+        snoozed_until: item.snoozed_until,
     };
     ranked(&board.attention, rank).map(row).collect()
 }

@@ -113,8 +113,8 @@ mod tests {
         board.tier = Tier::Fresh;
         assert_eq!(Tab::of(&board), Tab { title: "Lamplight".into(), icon: lamp_icon(true) });
 
-        let (subject, since, text) = Default::default();
-        board.attention = vec![Attention { kind: AttentionKind::Stale, subject, since, text }; 120];
+        board.attention =
+            vec![Attention::new(AttentionKind::Stale, "", Stamp::default(), String::new()); 120];
         assert_eq!(Tab::of(&board).title, "(120) Lamplight");
         assert!(Tab::of(&board).icon.contains(">99<"));
     }

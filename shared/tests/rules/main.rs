@@ -1,5 +1,6 @@
 //! The rules, from a file's bytes to the board, with the clock as an argument.
 
+mod alerts;
 mod attention;
 mod config;
 mod conversations;

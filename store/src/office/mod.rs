@@ -23,7 +23,7 @@ use lamplight_shared::reading::names::json_names;
 
 pub use self::documents::detail;
 pub use self::inspect::inspect;
-pub use self::reader::{Changes, Reader};
+pub use self::reader::{Changes, Local, Reader};
 pub use self::report::{Filed, replace, report};
 pub use self::watch::{Basis, Pass, Watch};
 use crate::folder::{Folder, plainly};

@@ -1,6 +1,6 @@
 //! Keeps an office's records in step with its folder, reading only what changed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
 
@@ -47,6 +47,13 @@ impl Changes {
     pub(super) fn under<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a str> {
         self.paths.iter().filter_map(move |path| path.strip_prefix(folder)?.strip_prefix('/'))
     }
+}
+
+/// News for the board that comes from the server and not from the folder.
+pub enum Local {
+    /// A subject, and its cause unless it has cleared.
+    Fault(String, Option<String>),
+    Snoozes(BTreeMap<String, Stamp>),
 }
 
 pub struct Reader {
@@ -103,6 +110,14 @@ impl Reader {
 
     pub fn office(&self) -> &Office {
         &self.office
+    }
+
+    /// Takes in what only this server knows.
+    pub fn note(&mut self, news: Local, now: Stamp) {
+        match news {
+            Local::Fault(subject, cause) => set_fault(&mut self.records, &subject, cause, now),
+            Local::Snoozes(until) => Arc::make_mut(&mut self.records).snoozes = until,
+        }
     }
 
     pub fn is_following(&self) -> bool {

@@ -14,7 +14,7 @@ use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use super::documents::{BIOS, REPORTS};
 use super::runs::RUNS;
 use super::shelf::{self, RECEIPTS};
-use super::{Changes, Reader};
+use super::{Changes, Local, Reader};
 use crate::clock;
 
 /// Watched with all that is in them. The office itself is not, since it may hold a whole repository.
@@ -59,6 +59,8 @@ impl Basis {
 /// The running loop. Dropping this ends it, without waiting on a mount that may be hung.
 pub struct Watch {
     stop: Arc<AtomicBool>,
+    news: Sender<Local>,
+    wake: Sender<notify::Result<Event>>,
 }
 
 impl Watch {
@@ -71,9 +73,10 @@ impl Watch {
     ) -> Self {
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
+        let mut events = Events::new(&reader.office().dir);
+        let (wake, (news, noted)) = (events.sender.clone(), mpsc::channel());
         std::thread::spawn(move || {
             let mut basis = first;
-            let mut events = Events::new(&reader.office().dir);
             while !stopped.load(Ordering::Relaxed) {
                 let changes = events.wait(basis.next_change.map_or(GLANCE, clock::until));
                 let began = Instant::now();
@@ -85,6 +88,7 @@ impl Watch {
                     events.rescan_due =
                         began + (100 * began.elapsed()).clamp(RESCAN, SLOWEST_RESCAN);
                 }
+                noted.try_iter().for_each(|news| reader.note(news, clock::now()));
                 let work_began = if is_rescan { Instant::now() } else { began };
                 let pass = (!basis.holds(&reader, clock::now()))
                     .then(|| Pass::judge(&reader, clock::now()));
@@ -94,7 +98,12 @@ impl Watch {
                 events.quiet_until = Instant::now() + work_began.elapsed().min(GLANCE);
             }
         });
-        Self { stop }
+        Self { stop, news, wake }
+    }
+
+    pub fn note(&self, news: Local) {
+        let _ = self.news.send(news);
+        let _ = self.wake.send(Ok(Event::default()));
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod access;
 pub mod keys;
 pub mod password;
+pub mod snoozes;
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;

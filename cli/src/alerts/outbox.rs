@@ -1,0 +1,154 @@
+//! What was told and what is still owed. Both are stored before anything is sent, so delivery is
+//! at least once across restarts.
+
+use std::collections::BTreeSet;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use lamplight_api::Server;
+use lamplight_shared::alerts::message::Message;
+use lamplight_shared::alerts::wire::Target;
+use lamplight_shared::alerts::{Alerts, Rules};
+use lamplight_shared::records::Records;
+use lamplight_shared::{Board, Stamp};
+use lamplight_store::state::access::new_secret;
+use lamplight_store::state::{StateFile, StateFolder};
+use serde::{Deserialize, Serialize};
+
+use super::courier::Courier;
+
+/// Past this, the oldest are dropped; by then the failing target has long been on the board.
+const MOST_OWED: usize = 500;
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
+const FAILURES_THAT_COUNT: u32 = 4;
+/// Chat services allow about one message a second.
+const PACE: Duration = Duration::from_secs(1);
+
+pub(super) struct Outbox {
+    state: StateFolder,
+    targets: BTreeSet<String>,
+    memory: Mutex<Memory>,
+    has_grown: Condvar,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Memory {
+    alerts: Alerts,
+    /// Oldest first.
+    owed: Vec<Owed>,
+}
+
+impl StateFile for Memory {
+    const NAME: &'static str = "alerts.json";
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Owed {
+    message: Message,
+    /// Targets' names, never their addresses.
+    to: BTreeSet<String>,
+}
+
+impl Outbox {
+    pub fn open(state: StateFolder, targets: &[Target]) -> anyhow::Result<Self> {
+        let targets: BTreeSet<_> = targets.iter().map(Target::name).collect();
+        let mut memory: Memory = state.load()?;
+        // What a target that has been replaced never got goes to the present ones.
+        for owed in memory.owed.iter_mut().filter(|owed| !owed.to.is_subset(&targets)) {
+            owed.to.clone_from(&targets);
+        }
+        Ok(Self { state, targets, memory: Mutex::new(memory), has_grown: Condvar::new() })
+    }
+
+    pub fn look(&self, board: &Board, records: &Records, rules: &Rules, now: Stamp) {
+        let mut memory = self.memory();
+        let items = memory.alerts.look(board, records, rules, now);
+        if !items.is_empty() {
+            memory.owed.push(Owed {
+                message: Message { id: format!("msg_{}", new_secret()), at: now, items },
+                to: self.targets.clone(),
+            });
+            let surplus = memory.owed.len().saturating_sub(MOST_OWED);
+            memory.owed.drain(..surplus);
+            self.store(&memory);
+            self.has_grown.notify_all();
+        }
+    }
+
+    /// Delivers in order, for as long as the process lives.
+    pub fn deliver_to(&self, target: &Target, courier: &Courier, server: &Server) {
+        let name = target.name();
+        let next = |memory: &Memory| {
+            memory.owed.iter().find(|owed| owed.to.contains(&name)).map(|owed| owed.message.clone())
+        };
+        let mut failures = 0;
+        loop {
+            let waited = self.has_grown.wait_while(self.memory(), |memory| next(memory).is_none());
+            let Some(message) = next(&waited.unwrap_or_else(PoisonError::into_inner)) else {
+                continue;
+            };
+            let (pause, fault) = match courier.deliver(target, &message) {
+                Ok(()) => {
+                    tracing::info!(
+                        to = name,
+                        id = message.id,
+                        title = message.title(),
+                        "alert delivered"
+                    );
+                    self.settle(&message, &name);
+                    failures = 0;
+                    (PACE, None)
+                }
+                Err(failure) => {
+                    tracing::warn!(
+                        to = name,
+                        id = message.id,
+                        cause = failure.cause,
+                        "alert not delivered"
+                    );
+                    let back_off = (PACE * (1 << failures.min(16)))
+                        .min(LONGEST_BACK_OFF)
+                        .mul_f64(1.0 + fastrand::f64() / 4.0);
+                    failures += 1;
+                    let keeps_failing =
+                        failures >= FAILURES_THAT_COUNT || failure.wait > LONGEST_BACK_OFF;
+                    let fault = format!(
+                        "Alerts are not reaching {name} ({}); check its address with `lamplight notify test`.",
+                        failure.cause
+                    );
+                    (back_off.max(failure.wait), keeps_failing.then_some(fault))
+                }
+            };
+            server.set_fault(&name, fault);
+            std::thread::sleep(pause);
+        }
+    }
+
+    fn settle(&self, message: &Message, name: &str) {
+        let mut memory = self.memory();
+        memory
+            .owed
+            .iter_mut()
+            .filter(|owed| owed.message.id == message.id)
+            .for_each(|owed| _ = owed.to.remove(name));
+        memory.owed.retain(|owed| !owed.to.is_empty());
+        self.store(&memory);
+    }
+
+    /// A full disk is no reason to stay silent: at worst, a restart repeats a message.
+    fn store(&self, memory: &Memory) {
+        let stored = self.state.update(|stored: &mut Memory| {
+            stored.clone_from(memory);
+            Ok(())
+        });
+        if let Err(error) = stored {
+            tracing::error!(error = format!("{error:#}"), "the alerts' memory could not be stored");
+        }
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
