@@ -5,6 +5,7 @@ import { launchOptions } from "./support/chromium";
 export default defineConfig({
   projects: [
     { name: "page", testDir: "tests" },
+    { name: "manifest", testDir: "manifest" },
     // Its budgets are for the release binary.
     { name: "weight", testDir: "weight" },
   ],
