@@ -49,16 +49,18 @@ struct Owed {
     message: Message,
     /// Targets' names, never their addresses.
     to: BTreeSet<String>,
+    delivered: BTreeSet<String>,
 }
 
 impl Outbox {
     pub fn open(state: StateFolder, targets: &[Target]) -> anyhow::Result<Self> {
         let targets: BTreeSet<_> = targets.iter().map(Target::name).collect();
         let mut memory: Memory = state.load()?;
-        // What a target that has been replaced never got goes to the present ones.
-        for owed in memory.owed.iter_mut().filter(|owed| !owed.to.is_subset(&targets)) {
-            owed.to.clone_from(&targets);
+        // A target that has been replaced leaves its debts to those that have not had the message.
+        for owed in &mut memory.owed {
+            owed.to = &targets - &owed.delivered;
         }
+        memory.owed.retain(|owed| !owed.to.is_empty());
         Ok(Self { state, targets, memory: Mutex::new(memory), has_grown: Condvar::new() })
     }
 
@@ -69,6 +71,7 @@ impl Outbox {
             memory.owed.push(Owed {
                 message: Message { id: format!("msg_{}", new_secret()), at: now, items },
                 to: self.targets.clone(),
+                delivered: BTreeSet::new(),
             });
             let surplus = memory.owed.len().saturating_sub(MOST_OWED);
             memory.owed.drain(..surplus);
@@ -132,7 +135,7 @@ impl Outbox {
             .owed
             .iter_mut()
             .filter(|owed| owed.message.id == message.id)
-            .for_each(|owed| _ = owed.to.remove(name));
+            .for_each(|owed| owed.delivered.extend(owed.to.take(name)));
         memory.owed.retain(|owed| !owed.to.is_empty());
         self.store(&memory);
     }

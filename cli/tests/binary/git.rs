@@ -188,7 +188,7 @@ fn rewritten_and_renamed_branches_are_followed() {
         place.sh("git -C hub.git branch -m main trunk; cd a; lamplight report b --commit --push");
     assert_mentions(&ran.err, &["no longer on origin", "--set-upstream-to"]);
     place.sh_ok(
-        "cd a; git fetch -q; git branch -qu origin/trunk; lamplight report b --commit --push",
+        "cd a; git fetch -q; git branch -m trunk; git branch -qu origin/trunk; lamplight report b --commit --push",
     );
     served.board_when(|board| board.desk("b").is_some());
 }

@@ -317,3 +317,21 @@ fn settings_that_cannot_be_understood_are_left_alone() {
         assert_eq!((ran.code, &*fs::read(place.path("mine.json")).unwrap()), (1, text));
     }
 }
+
+#[test]
+fn install_spares_a_users_own_command_and_settings_that_the_runtime_could_not_read() {
+    let place = Place::new();
+    let install = || place.sh("lamplight hook install claude --file office/_settings.json");
+    place.write("_settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"command": "lamplight hook claude >/dev/null;./backup.sh"}]}]}}"#);
+    assert!(install().code == 0 && place.read("_settings.json").contains("./backup.sh"));
+    place.write("_settings.json", r#"{"a": 1 "b": 2}"#);
+    assert_eq!((install().code, place.read("_settings.json").as_str()), (1, r#"{"a": 1 "b": 2}"#));
+}
+
+#[test]
+fn a_desk_that_is_not_on_demand_stays_so() {
+    let place = Place::new();
+    place.sh_ok(r#"lamplight report a --on-demand=false; echo '{"hook_event_name":"Stop"}' | lamplight hook claude --desk a"#);
+    let file: serde_json::Value = serde_json::from_str(&place.read("a.json")).unwrap();
+    assert_eq!((file["state"].as_str(), file["on_demand"].as_bool()), (Some("idle"), Some(false)));
+}

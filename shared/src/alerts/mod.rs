@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use self::message::{Item, News};
+use crate::change::is_in_a_job;
 use crate::records::Records;
 use crate::{Attention, AttentionKind, Board, Stamp};
 
@@ -145,6 +146,17 @@ fn ending(was: &Attention, board: &Board, records: &Records) -> Option<News> {
             board.producers.iter().any(|producer| producer.id == *id)
         }
         _ if records.desks.get(id).is_some_and(|record| record.failure.is_some()) => return None,
+        // Trying again is not yet succeeding.
+        AttentionKind::Blocked
+            if records
+                .desks
+                .get(id)
+                .and_then(|record| record.status.as_deref())
+                .is_some_and(is_in_a_job)
+                && board.desk(id).is_some_and(|desk| !desk.parked) =>
+        {
+            return None;
+        }
         _ if board.desk(id).is_some_and(|desk| desk.parked) => return Some(News::Parked),
         _ => board.desk(id).is_some(),
     };

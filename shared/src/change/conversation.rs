@@ -118,8 +118,8 @@ impl Event {
         now: Stamp,
     ) -> Option<Resolved> {
         let kept = remembered(current, MEMORY);
-        // Only the first time, so that the desk's owner can say otherwise.
-        report.on_demand = report.on_demand.or(kept.is_none().then_some(true));
+        // The desk's owner may have said otherwise.
+        report.on_demand = report.on_demand.or(current.on_demand.is_none().then_some(true));
         let mut memory: Memory =
             kept.and_then(|text| json::read_as(text.as_bytes()).ok()).unwrap_or_default();
 

@@ -89,3 +89,8 @@ impl Cue {
 pub(super) fn remembered<'a>(current: &'a Status, name: &str) -> Option<&'a str> {
     current.extra.iter().find(|field| is_key(&field.name, name)).map(|field| field.value.as_str())
 }
+
+/// Whether `wrap` has begun a job on this desk and not yet ended it.
+pub(crate) fn is_in_a_job(status: &Status) -> bool {
+    remembered(status, USUAL_EVERY).is_some()
+}

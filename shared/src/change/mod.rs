@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::cue::Cue;
 use self::cue::Resolved;
+pub(crate) use self::cue::is_in_a_job;
 use crate::cadence::Period;
 use crate::limits::STATUS_FILE;
 use crate::reading::json::{self, is_key};

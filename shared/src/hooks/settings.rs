@@ -144,11 +144,24 @@ fn is_ours(runtime: Runtime, written: &str, command: &str) -> bool {
     let Some((program, rest)) = words.split_first() else { return false };
     let is_lamplight = program.rsplit('/').next() == Some("lamplight")
         || shlex::Shlex::new(command).next().as_ref() == Some(program);
-    let is_operator =
-        |word: &String| ["&&", "||", "|", "&"].contains(&&**word) || word.ends_with(';');
     is_lamplight
         && rest.windows(2).any(|pair| pair == ["hook", runtime.word()])
-        && !rest.iter().any(is_operator)
+        && !has_operator(written.trim_end_matches(" || true"))
+}
+
+/// Whether anything outside quotes could begin a second command.
+fn has_operator(command: &str) -> bool {
+    let (mut quote, mut characters) = (None, command.trim().chars());
+    while let Some(character) = characters.next() {
+        match (quote, character) {
+            (None | Some('"'), '\\') => _ = characters.next(),
+            (None, '"' | '\'') => quote = Some(character),
+            (None, ';' | '&' | '|' | '\n') => return true,
+            (Some(open), _) if open == character => quote = None,
+            _ => {}
+        }
+    }
+    false
 }
 
 fn command_of(handler: &CstObject) -> Option<String> {
@@ -159,7 +172,14 @@ fn parse(bytes: &[u8]) -> Result<(CstRootNode, CstObject), String> {
     let decoded = decode(bytes);
     decoded.problem().map_or(Ok(()), Err)?;
     let source = if decoded.text.trim().is_empty() { "{\n}\n" } else { &decoded.text };
-    let root = CstRootNode::parse(source, &json::options()).map_err(|error| {
+    // The runtime must be able to read what is written back.
+    let options = jsonc_parser::ParseOptions {
+        allow_missing_commas: false,
+        allow_loose_object_property_names: false,
+        allow_single_quoted_strings: false,
+        ..json::options()
+    };
+    let root = CstRootNode::parse(source, &options).map_err(|error| {
         let cause = error.kind().to_string().to_lowercase();
         format!("Line {} is not valid JSON ({cause}); correct it.", error.line_display())
     })?;

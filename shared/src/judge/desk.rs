@@ -57,7 +57,8 @@ impl<'a> Judged<'a> {
         let is_off_duty = tier.is_stale() && updated.is_some() && !cadence.is_set();
         let parked = failure.is_none()
             && status.is_some_and(|status| {
-                status.state == Some(State::Parked) || (status.on_demand && is_off_duty)
+                status.state == Some(State::Parked)
+                    || (status.on_demand == Some(true) && is_off_duty)
             });
         Self {
             id,

@@ -39,8 +39,7 @@ pub struct Status {
     /// Its promise to report again within this time, such as "15m".
     pub every: Option<Period>,
     /// It works only when a person asks, so its silence pages nobody.
-    #[schemars(default)]
-    pub on_demand: bool,
+    pub on_demand: Option<bool>,
     #[schemars(skip)]
     pub extra: Vec<ExtraField>,
     #[schemars(skip)]
@@ -221,14 +220,14 @@ impl<'a> Fields<'a> {
         self.checked("every", result).filter(|every: &Period| every.seconds() > 0)
     }
 
-    fn on_demand(&mut self) -> bool {
-        let Some(word) = self.written("on_demand") else { return false };
+    fn on_demand(&mut self) -> Option<bool> {
+        let word = self.written("on_demand")?;
         let result = match word.to_lowercase().as_str() {
             "true" | "yes" | "1" => Ok(true),
             "false" | "no" | "0" => Ok(false),
             _ => Err(format!("is {}; write true or false", quoted(word))),
         };
-        self.checked("on_demand", result).unwrap_or(false)
+        self.checked("on_demand", result)
     }
 
     /// Newest first.

@@ -84,12 +84,16 @@ fn those_that_begin_within_seconds_of_each_other_make_one_message() {
 #[test]
 fn only_a_subject_that_was_read_and_is_healthy_has_recovered() {
     type End = fn(&mut Watcher);
-    let endings: [(End, &[&str]); 4] = [
+    let endings: [(End, &[&str]); 5] = [
         (
             |watcher| drop(watcher.office.0.desks.remove("a")),
             &["a is gone from the board; it was last blocked."],
         ),
         (|watcher| watcher.say("a", "parked"), &["a now counts as parked; it was last blocked."]),
+        (
+            |watcher| watcher.office.write("a", &file(json!({ "usual_every": "1d" })), watcher.now),
+            &[],
+        ),
         // Another kind of trouble, which the filter leaves out, is no recovery.
         (|watcher| watcher.now = watcher.now + 2 * DAY, &[]),
         (|watcher| watcher.office.0 = Records::default(), &[]),
@@ -102,7 +106,7 @@ fn only_a_subject_that_was_read_and_is_healthy_has_recovered() {
         end(&mut watcher);
         watcher.office.0.set_fault(
             Records::FOLDER,
-            (number == 3).then(|| "Gone.".to_owned()),
+            (number == 4).then(|| "Gone.".to_owned()),
             watcher.now,
         );
         assert_eq!(watcher.pass(200), expected);

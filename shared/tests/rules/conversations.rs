@@ -144,7 +144,10 @@ fn the_owners_settings_come_back_or_stay() {
     desk.after(MINUTE).step("a", "tool_finished");
     assert_eq!(desk.status().every.unwrap().seconds(), 15 * MINUTE);
     desk.step("a", "turn_ended");
-    assert_eq!((desk.status().every.unwrap().seconds(), desk.status().on_demand), (2 * DAY, false));
+    assert_eq!(
+        (desk.status().every.unwrap().seconds(), desk.status().on_demand),
+        (2 * DAY, Some(false))
+    );
 }
 
 #[test]
@@ -203,7 +206,7 @@ proptest! {
             prop_assert_eq!(status.state, expected.or(Some(State::Parked)));
             prop_assert_eq!(status.block.is_some(), expected == Some(State::Blocked));
             prop_assert_eq!(status.every.is_some(), expected == Some(State::Working));
-            prop_assert!(status.on_demand && status.problems.is_empty());
+            prop_assert!(status.on_demand == Some(true) && status.problems.is_empty());
         }
     }
 }

@@ -55,6 +55,18 @@ impl Checkout {
             self.git(&["remote", "get-url", "--", &remote]).run()?.is_ok(),
             "the branch {name} has no remote; run `git remote add origin URL`"
         );
+        // As in git itself: a topic branch's upstream is where it came from, not where it goes.
+        let is_meant = || {
+            Ok::<_, anyhow::Error>(
+                self.git(&["config", "push.default"])
+                    .answer()?
+                    .is_some_and(|mode| mode == "upstream"),
+            )
+        };
+        ensure!(
+            branch == format!("refs/heads/{name}") || is_meant()?,
+            "the branch {name} follows {branch}, which has another name; rename it with `git branch -m`, or set push.default to upstream"
+        );
         let tracking =
             format!("refs/remotes/{remote}/{}", branch.trim_start_matches("refs/heads/"));
         Ok(Target { remote, branch, tracking })
@@ -73,7 +85,7 @@ impl Checkout {
             // Pushing would bring back a branch that nobody reads.
             ensure!(
                 known.is_none(),
-                "{branch} is no longer on {remote}; run `git fetch`, then `git branch --set-upstream-to {remote}/NEW_NAME`"
+                "{branch} is no longer on {remote}; run `git fetch`, `git branch -m NEW_NAME` and `git branch --set-upstream-to {remote}/NEW_NAME`"
             );
             return Ok(None);
         }
