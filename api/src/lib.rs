@@ -2,6 +2,7 @@
 
 mod encoding;
 mod gate;
+mod history;
 mod html;
 mod live;
 mod markdown;
@@ -19,7 +20,7 @@ use lamplight_store::office::{Local, Office, Reader};
 use lamplight_store::state::snoozes::Snoozes;
 
 pub use self::page::{Asset, Page};
-pub use self::routes::{Need, Route, table as routes};
+pub use self::routes::{Need, PROBE_HEADER, Route, table as routes};
 pub use self::server::Server;
 
 /// How long the loop that reads the office may go without finishing a pass.
@@ -40,6 +41,7 @@ struct App {
     /// Why nothing may be written to the office, if that is so.
     read_only: Option<&'static str>,
     live: Arc<live::Live>,
+    history: Arc<history::Recorder>,
     gate: gate::Gate,
     page: Page,
     content_policy: HeaderValue,
@@ -56,6 +58,7 @@ impl App {
         let read_only = reader.is_following().then_some(READ_ONLY);
         let (live, watch) = live::Live::start(reader, settings.frozen_after);
         Ok(Self {
+            history: history::Recorder::start(office.state()?, live.subscribe())?,
             live,
             gate: gate::Gate::open(office.state()?, settings.public_url)?,
             content_policy: reply::content_policy(&settings.page)?,

@@ -6,7 +6,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
     check, demo, hook, init, note, notify, password, receipt, report, schema, serve, status, token,
-    wrap,
+    verify, wrap,
 };
 use crate::options::{self, Folders};
 use crate::output;
@@ -41,6 +41,7 @@ enum Command {
     Hook(hook::Hook),
     Status(status::Status),
     Check(check::Check),
+    Verify(verify::Verify),
     Note(note::Note),
     Receipt(receipt::Receipts),
     #[command(subcommand)]
@@ -73,6 +74,7 @@ pub fn main() -> ExitCode {
         Command::Hook(command) => command.run(&folders),
         Command::Status(command) => command.run(&folders),
         Command::Check(command) => command.run(&folders),
+        Command::Verify(command) => command.run(&folders),
         Command::Note(command) => command.run(&folders),
         Command::Receipt(command) => command.run(&folders),
         Command::Notify(command) => command.run(),

@@ -9,9 +9,10 @@ apt_install() {
     have sudo || return 1
     apt=(sudo "${apt[@]}")
   fi
-  say "Installing $* with apt-get"
   # One unreachable source fails the update, though the others may have what is needed.
   "${apt[@]}" update >&2 || true
+  (($#)) || return 0
+  say "Installing $* with apt-get"
   "${apt[@]}" install -y --no-install-recommends "$@" >&2
 }
 
@@ -38,6 +39,27 @@ conda_program() {
 # need PROGRAM [DEBIAN_PACKAGE]
 need() {
   have "$1" || apt_install "${2:-$1}" || fail "$1 is needed: install it, then run this again."
+}
+
+# need_unpacked PROGRAM DEBIAN_PACKAGE…  For one whose package would start a service if installed.
+# Takes that one program from the first of the packages that this release has.
+need_unpacked() {
+  local program=$1 folder=$TOOLS/unpacking package found
+  shift
+  have "$program" && return
+  # With no package named, this only brings apt's lists up to date.
+  apt_install || true
+  for package; do
+    rm -rf "$folder"
+    mkdir -p "$folder" "$TOOLS/bin"
+    (cd "$folder" && apt-get -qq download "$package" && dpkg-deb -x ./*.deb .) >&2 || continue
+    for found in "$folder"/usr/{bin,sbin}/"$program"; do
+      [[ ! -f $found ]] || mv "$found" "$TOOLS/bin/"
+    done
+    break
+  done
+  rm -rf "$folder"
+  have "$program" || fail "$program is needed: install it, then run this again."
 }
 
 # need_from_anywhere PROGRAM  For one that conda-forge has too, which takes no root.

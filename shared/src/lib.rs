@@ -3,6 +3,7 @@
 
 pub mod board;
 pub mod delta;
+pub mod history;
 pub mod receipts;
 mod refusal;
 pub mod runs;
@@ -22,6 +23,8 @@ pub mod hooks;
 pub mod judge;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod limits;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod metrics;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod notes;
 #[cfg(not(target_arch = "wasm32"))]

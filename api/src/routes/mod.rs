@@ -1,13 +1,16 @@
 //! The whole HTTP surface, in one table that both the router and the gate are built from.
 
 mod board;
+mod metrics;
 mod notes;
 mod page;
+mod probe;
 mod producers;
 mod reports;
 mod runs;
 mod sign_in;
 mod snooze;
+mod week;
 
 use std::sync::{Arc, LazyLock};
 
@@ -15,10 +18,12 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::handler::Handler;
 use axum::http::{Method, StatusCode};
+use axum::middleware::from_fn;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use lamplight_shared::limits;
 
 pub(crate) use self::board::unchanged;
+pub use self::probe::PROBE_HEADER;
 use crate::App;
 use crate::reply::Refusal;
 
@@ -82,6 +87,7 @@ pub fn table() -> &'static [Route] {
                 Need::Desk,
                 notes::add.layer(DefaultBodyLimit::max(notes::BODY_LIMIT)),
             ),
+            Route::new(Method::GET, "/api/week", Need::Read, week::list),
             Route::new(Method::GET, "/api/notes", Need::ReadNotes, notes::read),
             Route::new(Method::GET, "/api/notes/html", Need::ReadNotes, notes::rendered),
             Route::new(Method::POST, "/api/notes/index", Need::AnyDesk, notes::index),
@@ -115,6 +121,7 @@ pub fn table() -> &'static [Route] {
                 producers::file,
             ),
             Route::new(Method::POST, "/api/producers/{id}/keys", Need::Producer, producers::keys),
+            Route::new(Method::GET, "/metrics", Need::Read, metrics::scrape),
             Route::new(Method::GET, "/assets/{name}", Need::Read, page::asset),
             Route::new(Method::POST, "/snooze", Need::Person, snooze::snooze),
             Route::new(Method::POST, "/logout", Need::Person, sign_in::sign_out),
@@ -158,7 +165,11 @@ impl Route {
     ) -> Self {
         let filter =
             MethodFilter::try_from(method.clone()).expect("the table has only standard methods");
-        Self { method, path, need, handler: on(filter, handler) }
+        let mut handler = on(filter, handler);
+        if !method.is_safe() {
+            handler = handler.route_layer(from_fn(probe::stop));
+        }
+        Self { method, path, need, handler }
     }
 
     fn matches(&self, path: &str) -> bool {

@@ -88,7 +88,7 @@ async fn since_gives_a_delta_from_any_remembered_tag_and_the_whole_board_from_an
 async fn a_frozen_snapshot_does_not_look_live() {
     let site = Site::with(None, Duration::ZERO);
     let bearer = site.bearer(Scope::Read);
-    for path in ["/", "/api/board", "/api/desks/ledger", "/healthz"] {
+    for path in ["/", "/api/board", "/api/desks/ledger", "/metrics", "/healthz"] {
         assert_eq!(
             site.get(path, &[("authorization", &bearer), ("if-none-match", "*")]).await.status,
             503,

@@ -14,4 +14,5 @@ pub mod serve;
 mod staged;
 pub mod status;
 pub mod token;
+pub mod verify;
 pub mod wrap;

@@ -23,7 +23,7 @@ use crate::client;
 use crate::options::Folders;
 use crate::output::{self, Outcome};
 
-static PAGE: Page = include!(concat!(env!("OUT_DIR"), "/page.rs"));
+pub static PAGE: Page = include!(concat!(env!("OUT_DIR"), "/page.rs"));
 
 /// Answering takes half the cores, up to this many: a thread on each only competes with the
 /// reading loop and a proxy, and answers fewer polls.

@@ -3,7 +3,9 @@
 mod alerts;
 mod commands;
 mod git;
+mod history;
 mod hooks;
+mod metrics;
 mod notes;
 mod racing;
 mod receipts;
@@ -11,3 +13,4 @@ mod reporting;
 mod runs;
 mod serving;
 mod support;
+mod verify;

@@ -99,6 +99,18 @@ impl Follower {
         upstream
     }
 
+    /// Pulls once, and returns the path of every file in the repository.
+    pub fn pull_and_list(&self) -> anyhow::Result<Vec<PathBuf>> {
+        let list = || self.git(&["ls-tree", "-r", "-z", "--name-only", FOLLOWED]).text();
+        match self.pull(&Upstream(Arc::default())).and_then(|()| list()) {
+            Ok(names) => Ok(names.split_terminator('\0').map(PathBuf::from).collect()),
+            Err(error) => {
+                let cause = self.address.redact(&format!("{error:#}"));
+                bail!("{} cannot be read: {cause}", self.address)
+            }
+        }
+    }
+
     fn pull(&self, upstream: &Upstream) -> anyhow::Result<()> {
         self.state.open()?;
         let unwritable = || format!("{} cannot be written", self.home.display());

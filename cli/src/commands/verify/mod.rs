@@ -1,0 +1,122 @@
+//! `lamplight verify`: from outside, is everything behind the sign-in, and are bots filing?
+
+mod probe;
+mod report;
+mod source;
+mod targets;
+
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+use lamplight_shared::Board;
+use lamplight_shared::time::DAY;
+use lamplight_store::clock;
+use ureq::http::Uri;
+
+use self::report::Report;
+use self::source::Source;
+use self::targets::Targets;
+use crate::client::{self, Client};
+use crate::options::Folders;
+use crate::output::{self, Outcome};
+
+/// Check from outside that a server is closed to strangers, and that bots are filing
+#[derive(Args)]
+#[command(after_help = "\
+Requests every route and asset with no credentials; all but the sign-in and healthz must answer 401.
+With --repo or --dir, the paths of the files there are requested too, and the desks counted there.
+With neither, desks are counted through the server, with a read token in LAMPLIGHT_TOKEN.
+
+Examples:
+  lamplight verify https://bots.example.org --repo git@example.org:team/bots.git
+  lamplight verify https://example.org/bots/ --path old/status.json --min-filed 5
+
+Exit codes: 0 passed, 1 failed, 3 could not tell.")]
+pub struct Verify {
+    /// Where people reach the dashboard
+    #[arg(value_parser = client::url)]
+    url: Uri,
+    /// Another path under URL that must answer 401; may be repeated
+    #[arg(long = "path", value_name = "PATH")]
+    paths: Vec<String>,
+    /// Take files and desks from this git repository; --dir is then the office's path inside it
+    #[arg(long, env = "LAMPLIGHT_REPO", hide_env_values = true, value_name = "GIT_URL")]
+    repo: Option<String>,
+    /// Fail if fewer desks than this have filed within 24 hours
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    min_filed: usize,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    has_dir: HasDir,
+}
+
+impl Verify {
+    pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
+        let mut report = Report::new(client::base(&self.url), self.min_filed);
+        let source = match &self.repo {
+            Some(url) => Some(Source::repository(url, &folders.dir)),
+            None => self.has_dir.0.then(|| Source::folder(&folders.dir)),
+        };
+        let mut targets = Targets::new(&self.paths);
+        match &source {
+            Some(Ok(source)) => {
+                report.files_left_out = targets.add_files(source);
+                report.doubts.extend(source.unlisted.clone());
+            }
+            Some(Err(error)) => report.doubts.push(format!("No files were listed: {error:#}")),
+            None => {}
+        }
+        probe::all(&targets.list, &mut report);
+
+        // Last, since a careless cache would keep the answer to a request that has the token.
+        let board = match source {
+            Some(Ok(source)) => source.board,
+            Some(Err(_)) => Err(anyhow::anyhow!("the office could not be read")),
+            None => self.served_board(),
+        };
+        match board {
+            Ok(board) => report.filed = Some(filed(&board)),
+            Err(error) => report.not_counted = Some(format!("{error:#}")),
+        }
+        report.conclude();
+        if self.json { output::json(&report) } else { report.show() }?;
+        Ok(report.outcome())
+    }
+
+    fn served_board(&self) -> anyhow::Result<Board> {
+        anyhow::ensure!(
+            std::env::var("LAMPLIGHT_TOKEN").is_ok_and(|token| !token.trim().is_empty()),
+            "give --repo or --dir, or a read token in LAMPLIGHT_TOKEN; --min-filed 0 checks the gate alone"
+        );
+        Client::new(&self.url)?.get(&probe::past_caches("api/board"))
+    }
+}
+
+fn filed(board: &Board) -> usize {
+    let now = clock::now();
+    board.desks.iter().filter(|desk| desk.updated.is_some_and(|at| now - at <= DAY)).count()
+}
+
+/// Whether the global `--dir` was given. Its default means nothing on another host.
+struct HasDir(bool);
+
+impl FromArgMatches for HasDir {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self(matches.value_source("dir").is_some_and(|from| from != ValueSource::DefaultValue)))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|found| *self = found)
+    }
+}
+
+impl Args for HasDir {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
+}

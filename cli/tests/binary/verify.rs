@@ -1,0 +1,200 @@
+//! The outside check, against the server itself and through a real nginx.
+
+use std::fs;
+use std::net::{TcpListener, TcpStream};
+use std::process::Child;
+
+use lamplight_api::{Need, routes};
+use serde_json::Value;
+
+use crate::support::{PASSWORD, Place, Ran, Served, assert_mentions, eventually, header};
+
+/// One process, which logs each request to `access` and has the dashboard under `/bots/`.
+struct Nginx {
+    child: Child,
+    url: String,
+}
+
+impl Nginx {
+    fn start(place: &Place, upstream: &str, directives: &str) -> Self {
+        // nginx cannot listen on port 0.
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+            .map(|purpose| format!("{purpose}_temp_path spool;"))
+            .concat();
+        let user = if rustix::process::geteuid().is_root() { "user root;" } else { "" };
+        let configuration = format!(
+            "daemon off; master_process off; pid nginx.pid; {user} events {{}}
+             http {{
+               log_format brief '$request_method $request_uri $http_authorization$http_cookie';
+               access_log access brief; error_log errors; {temporary}
+               proxy_cache_path cache keys_zone=edge:1m;
+               server {{ listen {address}; location /bots/ {{ proxy_pass {upstream}/; {directives} }} }}
+             }}"
+        );
+        fs::write(place.path("nginx.conf"), configuration).unwrap();
+        let script = r#"PATH=$PATH:/usr/sbin; exec nginx -p "$PWD" -c nginx.conf -e stderr"#;
+        let mut child = place.program("sh").args(["-c", script]).spawn().unwrap();
+        eventually(|| {
+            assert!(child.try_wait().unwrap().is_none(), "nginx is needed, and did not start");
+            TcpStream::connect(address).ok()
+        });
+        Self { child, url: format!("http://{address}/bots/") }
+    }
+
+    /// A signed-in visit, which a careless cache keeps.
+    fn visit(&self, served: &Served, path: &str) {
+        let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+        let request = agent.get(format!("{}{path}", self.url));
+        let request = request.header("authorization", format!("Bearer {}", served.token));
+        let answer = request.header("accept-encoding", "gzip, deflate").call();
+        answer.unwrap().body_mut().read_to_vec().unwrap();
+    }
+}
+
+impl Drop for Nginx {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+const CARELESS: &str =
+    "proxy_cache edge; proxy_ignore_headers Cache-Control; proxy_cache_valid 200 1d;";
+
+fn office() -> (Place, Served) {
+    let place = Place::new();
+    place.ok(&["report", "ledger", "--state", "idle"]);
+    place.write("gone.json", r#"{"state":"working","updated":"2020-01-01T00:00:00Z"}"#);
+    let served = place.serve();
+    (place, served)
+}
+
+#[track_caller]
+fn verify(place: &Place, arguments: &str, code: i32) -> Ran {
+    let ran = place.sh(&format!("lamplight verify {arguments}"));
+    assert_eq!(ran.code, code, "{}{}", ran.out, ran.err);
+    ran
+}
+
+fn paths(report: &Value) -> Vec<&str> {
+    report["findings"].as_array().unwrap().iter().map(|it| it["path"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn the_product_passes_and_filing_is_counted() {
+    let (place, served) = office();
+    let url = &served.url;
+    let ran = verify(&place, &format!("{url} --dir office"), 0);
+    assert_mentions(&ran.out, &["Passed", "1 desk filed within 24 hours"]);
+    verify(&place, &format!("{url} --dir office --min-filed 2"), 1);
+    verify(&place, &format!("{url} --dir nowhere --min-filed 0"), 3);
+    // `./office` is there, but was not named.
+    assert_mentions(&verify(&place, url, 3).out, &["Could not count", "LAMPLIGHT_TOKEN"]);
+    verify(&place, &format!("{url} --min-filed 0"), 0);
+    let token = &served.token;
+    let out = place.sh_ok(&format!("LAMPLIGHT_TOKEN={token} lamplight verify {url} --json"));
+    assert_mentions(&out, &[r#""result":"passed""#, r#""filed":1"#]);
+    let ran = verify(&place, &format!("{url}/mistyped --dir office"), 3);
+    assert_mentions(&ran.out, &["healthz answered 401"]);
+}
+
+#[test]
+fn everything_is_requested_under_a_sub_path_with_no_credentials() {
+    let (place, served) = office();
+    place.write("notes/a b#1.md", "text");
+    let nginx = Nginx::start(&place, &served.url, "");
+    place.sh_ok(&format!(
+        "LAMPLIGHT_TOKEN={} lamplight --dir office verify {} --path '/old copy.json?v=1'",
+        served.token, nginx.url
+    ));
+    let log = fs::read_to_string(place.path("access")).unwrap();
+    assert!(log.lines().all(|line| line.ends_with(" --")), "{log}");
+    for route in routes() {
+        let path =
+            route.path.split('/').map(|it| if it.contains('{') { "lamplight-verify" } else { it });
+        let path = path.collect::<Vec<_>>().join("/");
+        assert_mentions(&log, &[&format!("{} /bots{path} ", route.method)]);
+    }
+    let files = ["/bots/ledger.json ", "/bots/office/ledger.json ", "/bots/notes/a%20b%231.md "];
+    assert_mentions(&log, &files);
+    assert_mentions(&log, &[".wasm ", "/bots/old%20copy.json?v=1 "]);
+}
+
+#[test]
+fn an_old_200_in_a_cache_fails_until_it_is_purged() {
+    for (announcement, sign) in
+        [("add_header X-Cache $upstream_cache_status;", "x-cache: HIT"), ("", "a new query")]
+    {
+        let (place, served) = office();
+        let nginx = Nginx::start(&place, &served.url, &format!("{CARELESS} {announcement}"));
+        nginx.visit(&served, "api/board");
+        nginx.visit(&served, "");
+        let arguments = format!("{} --dir office", nginx.url);
+        let said = ["200 GET /api/board", "GET / shows the board", "cached answer", sign, "purge"];
+        assert_mentions(&verify(&place, &arguments, 1).out, &said);
+        let report = verify(&place, &format!("{arguments} --json"), 1).json();
+        assert_eq!(paths(&report), ["/api/board", "/"]);
+        place.sh_ok("rm cache/*");
+        verify(&place, &arguments, 0);
+    }
+}
+
+#[test]
+fn an_open_gate_fails_and_nothing_is_changed() {
+    let (place, served) = office();
+    place.ok(&["note", "decision", "Keep the ledger", "--as", "ledger"]);
+    let signed_in = served.sign_in(PASSWORD);
+    let cookie = header(&signed_in, "set-cookie").split(';').next().unwrap();
+    let nginx = Nginx::start(&place, &served.url, &format!("proxy_set_header Cookie '{cookie}';"));
+    let contents = || place.sh_ok("find office -type f -exec cksum {} + | sort");
+    let before = contents();
+    for _ in 0..12 {
+        let report = verify(&place, &format!("{} --min-filed 0 --json", nginx.url), 1).json();
+        let findings = report["findings"].as_array().unwrap();
+        assert!(findings.iter().all(|finding| finding["cached"].is_null()));
+        let is_write = |route: &&lamplight_api::Route| {
+            !route.method.is_safe() && !matches!(route.need, Need::Nothing | Need::Ping)
+        };
+        let stopped = findings.iter().filter(|finding| finding["status"] == 412).count();
+        assert_eq!(stopped, routes().iter().filter(is_write).count());
+    }
+    assert_eq!(contents(), before);
+    assert_eq!(served.send("GET", "api/board", &[("cookie", cookie)], "").status(), 200);
+    assert_eq!(served.sign_in(PASSWORD).status(), 303);
+}
+
+#[test]
+fn no_answer_is_neither_pass_nor_fail() {
+    let (place, served) = office();
+    let url = served.url.clone();
+    let nginx = Nginx::start(&place, &url, "");
+    served.stop();
+    assert_mentions(&verify(&place, &format!("{url} --dir office"), 3).out, &["No answer"]);
+    assert_mentions(&verify(&place, &format!("{} --dir office", nginx.url), 3).out, &["502"]);
+}
+
+#[test]
+fn a_repository_gives_the_paths_and_the_count_and_leaves_nothing_behind() {
+    let (place, served) = office();
+    place.sh_ok(
+        "git init -q hub; cp -r office hub; cd hub; echo plan > PLAN.md; git add .
+         git -c user.name=Tester -c user.email=t@example.org commit -qm Begin",
+    );
+    let (hub, outside) = (place.path("hub"), Place::bare());
+    let out = outside.sh_ok(&format!(
+        "mkdir tmp; TMPDIR=$PWD/tmp lamplight verify {} --repo {}",
+        served.url,
+        hub.display()
+    ));
+    assert_mentions(&out, &["Passed", "1 desk filed"]);
+    assert_eq!(outside.sh_ok("find . -mindepth 1"), "./tmp");
+    let ran = verify(&outside, &format!("{} --repo missing.git", served.url), 3);
+    assert_mentions(&ran.out, &["missing.git", "Could not count"]);
+
+    let published = r"location ~ ^/bots/(PLAN.md|office/ledger.json)$ { alias hub/$1; }
+                      location = /bots/gone.json { return 302 /bots/api/board; }";
+    let nginx = Nginx::start(&place, &served.url, published);
+    let report = verify(&place, &format!("{} --repo hub --json", nginx.url), 1).json();
+    assert_eq!(paths(&report), ["/gone.json", "/office/ledger.json", "/PLAN.md"]);
+}
