@@ -50,6 +50,11 @@ impl Live {
         Ok(pick(&latest))
     }
 
+    /// Hears of every finished look at the folder, so a loop that hangs falls silent.
+    pub fn subscribe(&self) -> watch::Receiver<Latest> {
+        self.latest.subscribe()
+    }
+
     fn publish(&self, pass: Option<Pass>) {
         let mut latest = self.latest.borrow().clone();
         if let Some(Pass { board, basis }) = pass {

@@ -135,5 +135,7 @@ impl Server {
         }
         drop(listener);
         let _ = tokio::time::timeout(SHUTDOWN_TIME_LIMIT, connections.shutdown()).await;
+        let saving = tokio::task::spawn_blocking(move || self.app.history.save());
+        let _ = tokio::time::timeout(SHUTDOWN_TIME_LIMIT, saving).await;
     }
 }

@@ -15,18 +15,21 @@ const WIDE: &str = "(min-width: 56rem)";
 pub enum View {
     Office,
     List,
+    Week,
     Runs,
     Receipts,
     Notes,
 }
 
 impl View {
-    pub const ALL: [Self; 5] = [Self::Office, Self::List, Self::Runs, Self::Receipts, Self::Notes];
+    pub const ALL: [Self; 6] =
+        [Self::Office, Self::List, Self::Week, Self::Runs, Self::Receipts, Self::Notes];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Office => "Office",
             Self::List => "List",
+            Self::Week => "Week",
             Self::Runs => "Runs",
             Self::Receipts => "Receipts",
             Self::Notes => "Notes",

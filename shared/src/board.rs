@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Stamp;
+use crate::history::Strip;
 use crate::receipts::Producer;
 use crate::runs::RunEntry;
 
@@ -124,6 +125,9 @@ pub struct DeskMore {
     /// The newest daily report.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub report: Option<DailyReport>,
+    /// Its states and tiers over seven days, from a server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history: Option<Strip>,
 }
 
 /// One thing that a bot finished.

@@ -63,6 +63,7 @@ pub(super) async fn desk(
         if let Some(report) = &mut detail.more.report {
             report.html = markdown::render(&report.text, 3);
         }
+        detail.more.history = Some(app.history.strip(&id));
         Ok(detail)
     })
     .await

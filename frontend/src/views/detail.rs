@@ -1,6 +1,7 @@
 //! One desk in full, in a dialog that follows the route.
 
 use lamplight_shared::board::DeskMore;
+use lamplight_shared::time::MINUTE;
 use lamplight_shared::wording::{self, Outage, inert};
 use lamplight_shared::{Desk, Stamp};
 use leptos::prelude::*;
@@ -12,16 +13,20 @@ use super::parts::{
     Entry, button, effect, fixed, handler, isolated, keyed, live, memo, nothing, paragraph, span,
     when,
 };
-use super::{App, desk, notes, outage};
+use super::{App, desk, history, notes, outage};
 use crate::http::{Request, encode};
 use crate::json;
 use crate::office::Office;
+
+/// The strip of history moves on even while the desk does not.
+const REFRESH: i64 = 10 * MINUTE;
 
 /// The answer to the latest request for a desk's detail.
 #[derive(Default)]
 struct Fetched {
     /// The hash that the board gave the desk when it was asked for.
     asked_for: String,
+    asked_at: Stamp,
     /// Its entry with no text cut, while that is as new as the board's.
     whole: Option<Desk>,
     more: Option<DeskMore>,
@@ -97,8 +102,10 @@ fn sheet(app: App, id: String) -> AnyView {
 
 /// Asks again whenever the desk's hash moves and, after a failure, each time the clock ticks.
 fn keep_fetched(office: Office, desk: &Desk, fetched: RwSignal<Fetched>) {
-    office.now.track();
-    let is_current = |it: &Fetched| it.asked_for == desk.hash && it.failure.is_none();
+    let now = office.now.get();
+    let is_current = |it: &Fetched| {
+        it.asked_for == desk.hash && it.failure.is_none() && now - it.asked_at < REFRESH
+    };
     if desk.id.is_empty() || is_current(&fetched.read_untracked()) {
         return;
     }
@@ -107,6 +114,7 @@ fn keep_fetched(office: Office, desk: &Desk, fetched: RwSignal<Fetched>) {
     {
         let mut quietly = fetched.write_untracked();
         quietly.asked_for = hash.clone();
+        quietly.asked_at = now;
         quietly.failure = None;
     }
     spawn_local(async move {
@@ -149,6 +157,8 @@ fn sections(desk: &Desk, fetched: &Fetched, now: Stamp) -> AnyView {
         (None, Some(_)) => nothing(),
     });
     if let Some(more) = &fetched.more {
+        let strip = more.history.iter().map(history::strip).collect();
+        parts.push(section("Last seven days".to_owned(), strip));
         parts.push(section("This week".to_owned(), vec![week(more, now)]));
         if let Some(report) = &more.report {
             parts.push(section(

@@ -2,6 +2,7 @@
 
 mod desk;
 mod detail;
+mod history;
 mod list;
 mod notes;
 mod outage;
@@ -12,6 +13,7 @@ mod session;
 mod snooze;
 mod strip;
 mod studio;
+mod week;
 
 use lamplight_shared::wording::{self, Tab};
 use leptos::prelude::*;
@@ -87,6 +89,7 @@ fn content_of(view: View, app: App) -> AnyView {
         View::Notes => notes::notes(app),
         View::Receipts => receipts::receipts(app.office),
         View::Runs => runs::runs(app),
+        View::Week => week::week(app.office),
     }
 }
 

@@ -135,7 +135,7 @@ fn share(count: u64, most: u64) -> u64 {
     if count == 0 { 0 } else { (count.saturating_mul(FULL) / most.max(1)).clamp(2, FULL) }
 }
 
-fn drawing(view_box: &'static str, shapes: &[(&'static str, String)]) -> AnyView {
+pub fn drawing(view_box: &'static str, shapes: &[(&'static str, String)]) -> AnyView {
     let paths: Vec<_> = shapes
         .iter()
         .map(|(class, outline)| {

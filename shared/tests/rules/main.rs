@@ -5,6 +5,7 @@ mod attention;
 mod config;
 mod conversations;
 mod deltas;
+mod history;
 mod reading;
 mod receipts;
 mod reports;

@@ -1,6 +1,7 @@
 //! The private state folder: what bots must not be able to read or write.
 
 pub mod access;
+pub mod history;
 pub mod keys;
 pub mod password;
 pub mod snoozes;

@@ -1,7 +1,10 @@
 //! The example office's bots and what they say.
 
+use std::ops::Range;
+
 use lamplight_shared::State;
 use lamplight_shared::change::Report;
+use lamplight_shared::time::{DAY, HOUR, MINUTE};
 
 pub const BLOCK: &str = "The bank export is missing two days";
 
@@ -15,6 +18,20 @@ pub enum Part {
     Parked,
     /// On the roster, with no file.
     Absent,
+}
+
+impl Part {
+    /// What the bot last said, and how many seconds ago.
+    pub fn last_word(self, pick: impl FnOnce(Range<i64>) -> i64) -> Option<(State, i64)> {
+        Some(match self {
+            Self::Busy => (State::Working, pick(0..20 * MINUTE)),
+            Self::Resting => (State::Idle, pick(20 * MINUTE..3 * HOUR)),
+            Self::Blocked => (State::Blocked, 47 * MINUTE),
+            Self::Silent => (State::Working, 26 * HOUR),
+            Self::Parked => (State::Parked, 5 * DAY),
+            Self::Absent => return None,
+        })
+    }
 }
 
 pub struct Bot {

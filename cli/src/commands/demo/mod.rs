@@ -1,6 +1,7 @@
 //! `lamplight demo`: an example office, written and served by the real code.
 
 mod cast;
+mod history;
 mod notes;
 mod receipts;
 mod runs;
@@ -14,9 +15,11 @@ use clap::Args;
 use lamplight_shared::change::Report;
 use lamplight_shared::reading::config;
 use lamplight_shared::reading::stamp::Setting;
-use lamplight_shared::time::{DAY, HOUR, MINUTE};
+use lamplight_shared::time::{DAY, HOUR};
 use lamplight_shared::{Stamp, State, limits};
 use lamplight_store::office::Office;
+use lamplight_store::state::StateFolder;
+use lamplight_store::state::history::Journal;
 use lamplight_store::{clock, office};
 
 use self::cast::{Bot, Part};
@@ -47,6 +50,8 @@ impl Demo {
         let bots: Vec<_> = (0..self.desks as usize).map(Bot::number).collect();
         furnish(&office, &bots, clock::now())
             .with_context(|| format!("the example cannot be written to {}", office.display()))?;
+        let past = history::invent(&bots, clock::now());
+        Journal::seed(&StateFolder::locate(Some(&state), &office)?, &past)?;
         output::notice(&format!(
             "the example office is in {}; edit it and watch",
             office.display()
@@ -65,21 +70,14 @@ fn furnish(office: &Path, bots: &[Bot], now: Stamp) -> anyhow::Result<()> {
     let mut config = String::new();
     fs::create_dir_all(office.join("bios"))?;
     for (number, bot) in bots.iter().enumerate() {
-        let (state, age) = match bot.part {
-            Part::Absent => {
-                config += &format!(
-                    "[rooms.{}]\nname = {:?}\ndesks = [{:?}]\n",
-                    bot.room.to_lowercase(),
-                    bot.room,
-                    bot.id
-                );
-                continue;
-            }
-            Part::Busy => (State::Working, random.i64(0..20 * MINUTE)),
-            Part::Resting => (State::Idle, random.i64(20 * MINUTE..3 * HOUR)),
-            Part::Blocked => (State::Blocked, 47 * MINUTE),
-            Part::Silent => (State::Working, 26 * HOUR),
-            Part::Parked => (State::Parked, 5 * DAY),
+        let Some((state, age)) = bot.part.last_word(|range| random.i64(range)) else {
+            config += &format!(
+                "[rooms.{}]\nname = {:?}\ndesks = [{:?}]\n",
+                bot.room.to_lowercase(),
+                bot.room,
+                bot.id
+            );
+            continue;
         };
         let earlier = (1..random.i64(1..6)).rev().map(|days| {
             (

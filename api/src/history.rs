@@ -1,0 +1,140 @@
+//! Records desks' changes as snapshots arrive, on a thread of its own.
+
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::time::{Duration, Instant};
+
+use lamplight_shared::Stamp;
+use lamplight_shared::history::{History, LONGEST_PAUSE, Strip};
+use lamplight_shared::records::Records;
+use lamplight_store::clock;
+use lamplight_store::state::StateFolder;
+use lamplight_store::state::history::Journal;
+use tokio::sync::watch;
+
+use crate::live::Latest;
+use crate::snapshot::Snapshot;
+
+/// History is kept to the second, so a busy office need not be compared more often.
+const REST: Duration = Duration::from_millis(500);
+const SAVE_CHANGES: Duration = Duration::from_secs(5);
+/// With no change, or a disk that refuses. A killed server loses at most this much, as unknown.
+const SAVE_ANYWAY: Duration = Duration::from_secs(120);
+
+#[derive(Default)]
+pub struct Recorder {
+    /// Set once the file has been read.
+    memory: OnceLock<Mutex<Memory>>,
+    /// Locked apart from the memory, so that no reader waits for the disk.
+    journal: Mutex<Option<Journal>>,
+}
+
+#[derive(Default)]
+struct Memory {
+    history: History,
+    unsaved: History,
+    was_rewound: bool,
+    /// The latest look at the office, if it could be read.
+    looked: Option<Stamp>,
+}
+
+impl Recorder {
+    /// Returns at once. The thread ends when the snapshots do.
+    pub fn start(
+        state: StateFolder,
+        mut passes: watch::Receiver<Latest>,
+    ) -> anyhow::Result<Arc<Self>> {
+        let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+        let recorder = Arc::new(Self::default());
+        let this = recorder.clone();
+        std::thread::spawn(move || {
+            this.load(&state);
+            let mut compared = Weak::new();
+            let mut saved: Option<Instant> = None;
+            let mut is_failing = false;
+            while runtime.block_on(passes.changed()).is_ok() {
+                let latest = passes.borrow_and_update().clone();
+                let has_changes = this.look(latest, &mut compared);
+                let pause = if has_changes && !is_failing { SAVE_CHANGES } else { SAVE_ANYWAY };
+                if saved.is_none_or(|saved| saved.elapsed() >= pause) {
+                    is_failing = !this.save();
+                    saved = Some(Instant::now());
+                }
+                std::thread::sleep(REST);
+            }
+        });
+        Ok(recorder)
+    }
+
+    /// Blocks until the file has been read.
+    pub fn strip(&self, id: &str) -> Strip {
+        let (memory, now) = (self.memory(), clock::now());
+        // The moment since the last look is no outage.
+        let end = memory.looked.filter(|looked| (0..=LONGEST_PAUSE).contains(&(now - *looked)));
+        memory.history.strip(id, end.unwrap_or(now))
+    }
+
+    /// Writes what is unsaved, and says whether that worked.
+    pub fn save(&self) -> bool {
+        let mut journal = locked(&self.journal);
+        let (news, was_rewound) = {
+            let mut memory = self.memory();
+            (std::mem::take(&mut memory.unsaved), std::mem::take(&mut memory.was_rewound))
+        };
+        let Some(journal) = journal.as_mut() else { return false };
+        if was_rewound {
+            journal.outdate();
+        }
+        let outcome = journal.save(&news, || self.memory().history.clone());
+        if let Err(error) = &outcome {
+            tracing::warn!(error = format!("{error:#}"), "the history was not saved; trying later");
+        }
+        outcome.is_ok()
+    }
+
+    fn load(&self, state: &StateFolder) {
+        let mut memory = Memory::default();
+        match Journal::open(state) {
+            Ok((journal, history)) => {
+                *locked(&self.journal) = Some(journal);
+                memory.history = history;
+            }
+            Err(error) => {
+                tracing::warn!(error = format!("{error:#}"), "history is kept in memory only");
+            }
+        }
+        let _ = self.memory.set(Mutex::new(memory));
+    }
+
+    /// Takes in one pass, and says whether any change is unsaved.
+    fn look(&self, latest: Latest, compared: &mut Weak<Snapshot>) -> bool {
+        let (mut memory, now) = (self.memory(), clock::now());
+        if latest.basis.records.faults.contains_key(Records::FOLDER) {
+            memory.looked = None;
+            return memory.unsaved.has_changes();
+        }
+        if memory.history.rewind(now) {
+            memory.unsaved = History::default();
+            memory.was_rewound = true;
+            *compared = Weak::new();
+        }
+        let snapshot = Arc::downgrade(&latest.snapshot);
+        let desks = (!snapshot.ptr_eq(compared)).then_some(&latest.snapshot.board.desks[..]);
+        *compared = snapshot;
+        let previous = memory.looked.replace(now);
+        let news = memory.history.news(previous, now, desks);
+        memory.unsaved.add(news.clone());
+        memory.history.add(news);
+        if desks.is_some() || previous.is_none_or(|then| now - then > LONGEST_PAUSE) {
+            memory.history.trim(now);
+        }
+        memory.unsaved.has_changes()
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        locked(self.memory.wait())
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,153 @@
+//! When the office was watched, and when each desk changed. A change says nothing about time that
+//! was not watched, so whatever is lost or dropped becomes unknown.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::time::WEEK;
+use crate::{Desk, Stamp, State, Tier, limits};
+
+/// Looks at the office that are further apart than this, in seconds, leave a gap between them.
+pub const LONGEST_PAUSE: i64 = 10;
+/// Shared equally among the desks.
+pub const MOST_CHANGES: usize = 500_000;
+pub const MOST_CHANGES_OF_A_DESK: usize = 2_500;
+const MOST_WATCHES: usize = 1_000;
+
+/// Unix seconds, which keep a change to eight bytes.
+type Second = u32;
+
+fn second(stamp: Stamp) -> Second {
+    Second::try_from(stamp.unix()).unwrap_or(Second::MAX)
+}
+
+/// A desk's state, tier and two flags as decimal digits. The numbers are part of the file's format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Standing(u16);
+
+impl Standing {
+    /// Not on the board.
+    pub(super) const ABSENT: Self = Self(0);
+    const STATES: [State; 4] = [State::Idle, State::Working, State::Blocked, State::Parked];
+    const TIERS: [Tier; 5] = [Tier::Fresh, Tier::Aging, Tier::Stale, Tier::Cold, Tier::Unknown];
+
+    pub fn of(desk: &Desk) -> Self {
+        let digit = |place: Option<usize>| place.map_or(0, |place| place as u16 + 1);
+        let state = digit(Self::STATES.iter().position(|state| Some(*state) == desk.state));
+        let tier = digit(Self::TIERS.iter().position(|tier| *tier == desk.tier));
+        Self(state + 10 * tier + 100 * u16::from(desk.parked) + 200 * u16::from(desk.unreadable))
+    }
+
+    pub(super) fn desk(self) -> Option<Desk> {
+        let place = |digit: u16| usize::from(digit % 10).wrapping_sub(1);
+        Some(Desk {
+            state: Self::STATES.get(place(self.0)).copied(),
+            tier: *Self::TIERS.get(place(self.0 / 10))?,
+            parked: self.0 / 100 % 2 == 1,
+            unreadable: self.0 >= 200,
+            ..Desk::default()
+        })
+    }
+}
+
+/// A whole history, or an addition to one. Every list is oldest first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct History {
+    pub(super) watched: Vec<(Second, Second)>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) desks: BTreeMap<String, Vec<(Second, Standing)>>,
+}
+
+impl History {
+    /// The addition that a look at the office makes. `previous` is the look before it, unless the
+    /// watch was broken. `desks` are sorted by id, and may be left out if they are as they were.
+    pub fn news(&self, previous: Option<Stamp>, now: Stamp, desks: Option<&[Desk]>) -> Self {
+        let mut news = Self::default();
+        let previous = previous.filter(|then| (0..=LONGEST_PAUSE).contains(&(now - *then)));
+        news.watch(previous.unwrap_or(now), now);
+        let Some(desks) = desks else { return news };
+        let mut known =
+            self.desks.iter().filter_map(|(id, changes)| Some((id, changes.last()?.1))).peekable();
+        let mut compare = |id: &str, was: Standing, is: Standing| {
+            if was != is {
+                news.change(id, now, is);
+            }
+        };
+        for desk in desks {
+            while let Some((id, was)) = known.next_if(|(id, _)| **id < desk.id) {
+                compare(id, was, Standing::ABSENT);
+            }
+            let was = known.next_if(|(id, _)| **id == desk.id).map(|(_, was)| was);
+            compare(&desk.id, was.unwrap_or(Standing::ABSENT), Standing::of(desk));
+        }
+        known.for_each(|(id, was)| compare(id, was, Standing::ABSENT));
+        news
+    }
+
+    pub fn watch(&mut self, from: Stamp, until: Stamp) {
+        self.add_watch((second(from), second(until)));
+    }
+
+    pub fn change(&mut self, id: &str, at: Stamp, standing: Standing) {
+        add_change(self.desks.entry(id.to_owned()).or_default(), (second(at), standing));
+    }
+
+    pub fn add(&mut self, news: Self) {
+        news.watched.into_iter().for_each(|watch| self.add_watch(watch));
+        for (id, added) in news.desks {
+            let changes = self.desks.entry(id).or_default();
+            added.into_iter().for_each(|change| add_change(changes, change));
+        }
+    }
+
+    fn add_watch(&mut self, (from, until): (Second, Second)) {
+        match self.watched.last_mut() {
+            Some(last) if from <= last.1 => last.1 = last.1.max(until),
+            _ => self.watched.push((from, until.max(from))),
+        }
+    }
+
+    pub fn has_changes(&self) -> bool {
+        !self.desks.is_empty()
+    }
+
+    /// Forgets what lies ahead of a clock that was set back, and says whether there was any.
+    pub fn rewind(&mut self, now: Stamp) -> bool {
+        let now = second(now);
+        let is_ahead = self.watched.last().is_some_and(|last| last.1 > now);
+        if is_ahead {
+            self.watched.retain(|watch| watch.0 <= now);
+            self.watched.iter_mut().for_each(|watch| watch.1 = watch.1.min(now));
+            self.desks.values_mut().for_each(|changes| changes.retain(|change| change.0 <= now));
+        }
+        is_ahead
+    }
+
+    /// Drops what is older than seven days, and the oldest of what is past the limits.
+    pub fn trim(&mut self, now: Stamp) {
+        let horizon = second(now + -WEEK);
+        let expired = self.watched.partition_point(|watch| watch.1 < horizon);
+        self.watched.drain(..expired.max(self.watched.len().saturating_sub(MOST_WATCHES)));
+        let mut excess = self.desks.len().saturating_sub(limits::DESKS);
+        self.desks.retain(|_, changes| match changes.last() {
+            Some(&(left, Standing::ABSENT)) if left <= horizon || excess > 0 => {
+                excess = excess.saturating_sub(1);
+                false
+            }
+            last => last.is_some(),
+        });
+        let share = (MOST_CHANGES / self.desks.len().max(1)).clamp(1, MOST_CHANGES_OF_A_DESK);
+        for changes in self.desks.values_mut() {
+            // The last change before the horizon says what the desk was at it.
+            let expired = changes.partition_point(|change| change.0 <= horizon).saturating_sub(1);
+            changes.drain(..expired.max(changes.len().saturating_sub(share)));
+            changes.shrink_to(share + 1);
+        }
+    }
+}
+
+fn add_change(changes: &mut Vec<(Second, Standing)>, change: (Second, Standing)) {
+    changes.truncate(changes.partition_point(|earlier| earlier.0 < change.0));
+    changes.push(change);
+}
