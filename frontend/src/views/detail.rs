@@ -100,9 +100,10 @@ fn sheet(app: App, id: String) -> AnyView {
     .into_any()
 }
 
-/// Asks again whenever the desk's hash moves and, after a failure, each time the clock ticks.
+/// Asks again whenever the desk's hash moves and, after a failure, with each poll.
 fn keep_fetched(office: Office, desk: &Desk, fetched: RwSignal<Fetched>) {
-    let now = office.now.get();
+    office.polled.track();
+    let now = office.now.get_untracked();
     let is_current = |it: &Fetched| {
         it.asked_for == desk.hash && it.failure.is_none() && now - it.asked_at < REFRESH
     };
