@@ -65,7 +65,9 @@ test.describe("by touch", () => {
 
   test("a pinch zooms, and a tap on a bot opens its desk over the office", async ({ dashboard, page, studio }) => {
     await studio.open();
-    const spread = async () => (await studio.plate("scout")).x - (await studio.plate("ledger")).x;
+    // These two keep their plates below them; Ledger's steps aside as the room shrinks.
+    const middle = (id: string) => studio.plate(id).then(({ x, width }) => x + width / 2);
+    const spread = async () => (await middle("scout")) - (await middle("tally"));
     const before = await spread();
     const devtools = await page.context().newCDPSession(page);
     const fingers = (apart: number) => [-1, 1].map((side, id) => ({ id, x: 640 + side * apart, y: 300 }));
