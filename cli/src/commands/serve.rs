@@ -103,6 +103,7 @@ impl Serving {
         upstream: Option<Upstream>,
         shows_link: bool,
     ) -> anyhow::Result<Outcome> {
+        share_one_heap();
         self.start_logging();
         let state = office.state()?;
         let start_alerts =
@@ -220,4 +221,14 @@ fn shutdown_signal() -> io::Result<impl Future<Output = ()>> {
             _ = terminate.recv() => {}
         }
     })
+}
+
+/// glibc gives each thread a heap and keeps what the thread has freed, which in a server that reads
+/// in bursts and then rests comes to more than all that it holds.
+fn share_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "mallopt takes two integers, and only sets a limit")]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
 }
