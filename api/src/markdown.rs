@@ -100,8 +100,8 @@ fn allowed<'a>(tag: Tag<'a>, under: usize, outline: &mut Vec<HeadingLevel>) -> O
 
 #[cfg(test)]
 mod tests {
+    use lamplight_testing::seeded;
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -188,7 +188,7 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(seeded(300))]
 
         #[test]
         fn any_text_gives_only_known_tags_and_links_whatever_its_line_ends(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..24)) {

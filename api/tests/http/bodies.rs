@@ -3,9 +3,10 @@
 use lamplight_store::clock;
 use lamplight_store::office::{Office, Reader};
 use lamplight_store::state::access::Scope;
+use lamplight_testing::seeded;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
 use crate::Site;
 
@@ -54,18 +55,12 @@ fn a_damaged_body_is_refused_in_words_and_changes_nothing_or_leaves_a_readable_f
             .map(|name| std::fs::read(site.office.join(name)).unwrap());
         (files, records.receipts.clone(), records)
     };
-    let config = Config {
-        cases: 100,
-        rng_seed: RngSeed::Fixed(2027),
-        failure_persistence: None,
-        ..Config::default()
-    };
     let cases = (
         any::<Index>(),
         any::<Index>(),
         select(&["", "\"", "\\", "}", ",", "0", "x", "\0", "夜"][..]),
     );
-    let outcome = TestRunner::new(config).run(&cases, |(write, place, stray)| {
+    let outcome = TestRunner::new(seeded(100)).run(&cases, |(write, place, stray)| {
         let write = *write.get(&writes);
         let (mut body, place) = (write.3.to_owned(), place.index(write.3.len()));
         body.replace_range(place..=place, stray);

@@ -136,8 +136,8 @@ fn plan(corner: Vec2, size: Vec2, desks: usize) -> RoomPlan {
 
 #[cfg(test)]
 mod tests {
+    use lamplight_testing::seeded;
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -166,7 +166,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { cases: 100, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(seeded(100))]
 
         #[test]
         fn rooms_tile_the_building_and_every_desk_has_a_cell_of_its_own(sizes in prop::collection::vec(1..30_usize, 1..10)) {

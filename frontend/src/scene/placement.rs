@@ -169,8 +169,8 @@ pub fn ems(text: &str) -> f32 {
 
 #[cfg(test)]
 mod tests {
+    use lamplight_testing::seeded;
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
     use crate::scene::model::Model;
@@ -222,7 +222,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { cases: 100, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(seeded(100))]
 
         #[test]
         fn plates_never_overlap_or_leave_the_view(ranks in prop::collection::vec(0..4_usize, 1..80), width in 40.0..170_f32, zoom in 0.5..6_f32) {

@@ -4,7 +4,7 @@ use lamplight_shared::reading::stamp::Setting;
 use lamplight_shared::reading::status::{self, Status};
 use lamplight_shared::records::Records;
 use lamplight_shared::{Board, Desk, Stamp};
-use proptest::test_runner::{Config as Cases, RngSeed};
+pub use lamplight_testing::seeded;
 use serde_json::{Value, json};
 
 pub fn at(text: &str) -> Stamp {
@@ -14,10 +14,6 @@ pub fn at(text: &str) -> Stamp {
 /// A Tuesday.
 pub fn noon() -> Stamp {
     at("2027-03-09T12:00:00Z")
-}
-
-pub fn seeded(cases: u32) -> Cases {
-    Cases { cases, rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..Cases::default() }
 }
 
 pub fn read(bytes: impl AsRef<[u8]>) -> Result<Status, String> {

@@ -11,9 +11,9 @@ use lamplight_store::state::history::Journal;
 use lamplight_store::state::keys::{Keys, ProducerKeys};
 use lamplight_store::state::snoozes::Snoozes;
 use lamplight_store::state::{StateFile, StateFolder};
+use lamplight_testing::seeded;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
 use crate::Scratch;
@@ -46,7 +46,7 @@ fn check<T: StateFile + Clone>(content: &T, end: Index) {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 20, rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded(20))]
 
     #[test]
     fn a_state_file_reads_back_whole_or_is_refused(name in "(?s:.){0,12}", seed: [u8; 32], end: Index) {
