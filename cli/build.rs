@@ -13,7 +13,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use build::{embed, shell, wasm};
 
@@ -41,7 +41,7 @@ fn make_page() -> Result<()> {
     let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").context("no manifest folder")?);
     let workspace = package.parent().unwrap_or(Path::new(".."));
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").context("no output folder")?);
-    let aim = if env::var("PROFILE")? == "release" { Aim::SmallPage } else { Aim::QuickRebuild };
+    let aim = choose_aim()?;
     for source in SOURCES {
         println!("cargo::rerun-if-changed={}", workspace.join(source).display());
     }
@@ -49,4 +49,14 @@ fn make_page() -> Result<()> {
     let program = wasm::compile(workspace, &out_dir, aim)?;
     let page = shell::assemble(&workspace.join("frontend"), program)?;
     embed::write(&page, &out_dir, aim)
+}
+
+/// The page follows the server's profile, unless `LAMPLIGHT_PAGE` names the other one.
+fn choose_aim() -> Result<Aim> {
+    println!("cargo::rerun-if-env-changed=LAMPLIGHT_PAGE");
+    match env::var("LAMPLIGHT_PAGE").or_else(|_| env::var("PROFILE"))?.as_str() {
+        "debug" => Ok(Aim::QuickRebuild),
+        "release" => Ok(Aim::SmallPage),
+        other => bail!("LAMPLIGHT_PAGE must be debug or release, not `{other}`"),
+    }
 }

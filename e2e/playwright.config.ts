@@ -4,14 +4,17 @@ import { launchOptions } from "./support/chromium";
 
 export default defineConfig({
   projects: [
+    // First, and with time to spare, because Trunk may have to compile the page.
+    { name: "trunk", testDir: "trunk", timeout: 900_000 },
     { name: "page", testDir: "tests" },
     { name: "manifest", testDir: "manifest" },
     { name: "deploy", testDir: "deploy" },
-    // Its budgets are for the release binary.
+    // Its budgets are for the page as it ships: build with LAMPLIGHT_PAGE=release.
     { name: "weight", testDir: "weight" },
   ],
   // Every test has its own folder and server.
   fullyParallel: true,
+  workers: "100%",
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
   // These only stop a hang, so they are long enough for a busy machine and a ten-second poll.

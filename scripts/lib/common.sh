@@ -22,3 +22,4 @@ have() { command -v "$1" >/dev/null; }
 source scripts/lib/packages.sh
 source scripts/lib/rust.sh
 source scripts/lib/browser.sh
+source scripts/lib/trunk.sh

@@ -48,7 +48,23 @@ use_conda_rust() {
   export "CARGO_TARGET_${host}_LINKER=cc"
 }
 
-# Leaves the binary's path in LAMPLIGHT_BIN.
+# These options give the dependencies the features that they have in `cargo test --workspace`,
+# so that they are compiled only once.
+DEBUG_BUILD=(cargo build --locked --workspace --bins --examples)
+
+# Each build_ function leaves the binary's path in LAMPLIGHT_BIN.
+build_debug() {
+  say "Building the debug binary (some minutes, the first time)"
+  "${DEBUG_BUILD[@]}"
+  export LAMPLIGHT_BIN=$TARGET_DIR/debug/lamplight
+}
+
+# The page as it ships, without the wait for an optimised server.
+build_debug_with_release_page() {
+  export LAMPLIGHT_PAGE=release
+  build_debug
+}
+
 build_release() {
   say "Building the release binary (some minutes, the first time)"
   cargo build --locked --release

@@ -168,7 +168,7 @@ pub(super) fn back_off(attempt: u32) {
 }
 
 #[cfg(test)]
-mod tests {
+mod slow {
     use super::*;
 
     #[test]
