@@ -3,9 +3,10 @@
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
+use lamplight_rules::history::{History, LONGEST_PAUSE};
+use lamplight_rules::records::Records;
 use lamplight_shared::Stamp;
-use lamplight_shared::history::{History, LONGEST_PAUSE, Strip};
-use lamplight_shared::records::Records;
+use lamplight_shared::history::Strip;
 use lamplight_store::clock;
 use lamplight_store::state::StateFolder;
 use lamplight_store::state::history::Journal;

@@ -7,7 +7,7 @@ use axum::http::header::{
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use lamplight_shared::receipts::verdict::NoCycle;
+use lamplight_rules::receipts::verdict::NoCycle;
 use lamplight_store::folder::NotWritten;
 use lamplight_store::office::runs::NoSuchRun;
 use sha2::{Digest, Sha256};
@@ -40,7 +40,7 @@ impl IntoResponse for Refusal {
 /// Any cause but a refusal may name files on the server, so it goes to the log and not to the client.
 impl From<anyhow::Error> for Refusal {
     fn from(error: anyhow::Error) -> Self {
-        if error.is::<lamplight_shared::Refusal>() {
+        if error.is::<lamplight_rules::Refusal>() {
             return Self(StatusCode::CONFLICT, error.to_string());
         }
         if error.is::<NoCycle>() {

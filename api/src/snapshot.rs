@@ -6,8 +6,8 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use axum::http::HeaderValue;
 use etag::EntityTag;
+use lamplight_rules::digest::digest;
 use lamplight_shared::Board;
-use lamplight_shared::records::digest;
 use tokio::sync::OnceCell;
 
 use crate::encoding::Encoded;

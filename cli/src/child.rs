@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use lamplight_store::folder::plainly;
+use lamplight_store::folder::io_cause;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -48,7 +48,7 @@ impl Child {
     ) -> Result<Self, Ending> {
         let not_started = |error: io::Error| Ending {
             code: if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
-            words: format!("{} could not be started ({})", line[0].display(), plainly(&error)),
+            words: format!("{} could not be started ({})", line[0].display(), io_cause(&error)),
         };
         forward_signals().map_err(not_started)?;
         // Held until the child is known, so that no signal falls between the two.
@@ -80,7 +80,7 @@ impl Child {
         std::thread::spawn(move || {
             let ending = child
                 .wait()
-                .map_or_else(|error| Ending { code: 1, words: plainly(&error) }, Ending::from);
+                .map_or_else(|error| Ending { code: 1, words: io_cause(&error) }, Ending::from);
             *self::current() = None;
             drop(keeper);
             sender.send(ending)

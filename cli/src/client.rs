@@ -4,8 +4,8 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use lamplight_shared::Refusal;
-use lamplight_shared::receipts::verdict::NoCycle;
+use lamplight_rules::Refusal;
+use lamplight_rules::receipts::verdict::NoCycle;
 use lamplight_shared::wording::cut;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;

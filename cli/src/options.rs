@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure};
 use clap::{Arg, Args, Command, Parser};
-use lamplight_shared::Stamp;
-use lamplight_shared::limits::Size;
-use lamplight_shared::reading::stamp::{self, Setting};
+use lamplight_rules::time::stamp::{self, Setting};
+use lamplight_shared::{Size, Stamp};
 use lamplight_store::clock;
-use lamplight_store::folder::plainly;
+use lamplight_store::folder::io_cause;
 use lamplight_store::office::Office;
 use lamplight_store::state::StateFolder;
 
@@ -66,7 +65,7 @@ pub fn instant(text: &str) -> Result<Stamp, &'static str> {
 }
 
 pub fn id(text: &str) -> Result<String, String> {
-    lamplight_shared::reading::names::check_id(text).map(|()| text.to_owned())
+    lamplight_rules::reading::names::check_id(text).map(|()| text.to_owned())
 }
 
 /// Free text, which may begin with a hyphen but may not be an option: that is what an unquoted,
@@ -105,7 +104,7 @@ pub fn read_input(path: &Path, limit: Size) -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = open_input(path).and_then(|input| input.take(limit.0 + 1).read_to_end(&mut bytes));
     read.map_err(|error| {
-        anyhow!("{} cannot be read ({}); check the path", path.display(), plainly(&error))
+        anyhow!("{} cannot be read ({}); check the path", path.display(), io_cause(&error))
     })?;
     ensure!(
         bytes.len() as u64 <= limit.0,

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use lamplight_shared::receipts::verdict::NoCycle;
+use lamplight_rules::receipts::verdict::NoCycle;
 use lamplight_shared::wording::{Severity, inert};
 use unicode_width::UnicodeWidthStr;
 

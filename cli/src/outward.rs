@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{anyhow, ensure};
-use lamplight_store::folder::plainly;
+use lamplight_store::folder::io_cause;
 use ureq::Agent;
 use ureq::config::ConfigBuilder;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
@@ -31,7 +31,7 @@ fn authorities() -> anyhow::Result<RootCerts> {
         )
     };
     let pem = std::fs::read(&path)
-        .map_err(|error| unusable(&format!("cannot be read ({})", plainly(&error))))?;
+        .map_err(|error| unusable(&format!("cannot be read ({})", io_cause(&error))))?;
     let mut certificates = Vec::new();
     for item in parse_pem(&pem) {
         if let PemItem::Certificate(certificate) = item.map_err(|_| unusable("is damaged"))? {

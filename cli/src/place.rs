@@ -2,22 +2,23 @@
 
 use anyhow::ensure;
 use clap::Args;
-use lamplight_shared::change::Report;
-use lamplight_shared::notes::{Addition, Notes, Written};
+use lamplight_rules::desks::report::Report;
+use lamplight_rules::judge;
+use lamplight_rules::notes::{Addition, Notes, Written};
+use lamplight_rules::receipts::receipt::{Receipt, ReceiptFile};
+use lamplight_rules::receipts::signature::PublicKey;
+use lamplight_rules::receipts::verdict::{CycleVerdict, Question};
+use lamplight_rules::runs::change::{Change, Outcome};
+use lamplight_rules::runs::diagnosis::Asked;
+use lamplight_rules::runs::log::Entry;
+use lamplight_rules::runs::plan::Plan;
+use lamplight_rules::runs::recovery::shell_word;
 use lamplight_shared::receipts::Producer;
-use lamplight_shared::receipts::receipt::{Filed, Receipt};
-use lamplight_shared::receipts::signature::PublicKey;
-use lamplight_shared::receipts::verdict::{Answer, Question};
-use lamplight_shared::runs::change::{Change, Outcome};
-use lamplight_shared::runs::diagnosis::Asked;
-use lamplight_shared::runs::log::Entry;
-use lamplight_shared::runs::plan::Plan;
-use lamplight_shared::runs::recovery::shell_word;
 use lamplight_shared::runs::{Diagnosis, RunEntry};
-use lamplight_shared::{Board, Stamp, judge};
+use lamplight_shared::{Board, Stamp};
 use lamplight_store::clock;
-use lamplight_store::office::receipts::KeyChange;
-use lamplight_store::office::{self, Office, Reader, receipts, runs};
+use lamplight_store::office::receipts::{self, KeyChange};
+use lamplight_store::office::{self, Office, Reader, runs};
 use ureq::http::{Method, Uri};
 
 use crate::client::{self, Client, encoded};
@@ -167,7 +168,7 @@ impl Place {
         }
     }
 
-    pub fn verdict(&self, producer: &str, question: &Question) -> anyhow::Result<Answer> {
+    pub fn verdict(&self, producer: &str, question: &Question) -> anyhow::Result<CycleVerdict> {
         match self {
             Self::Folder(office) => receipts::ask(office, producer, question),
             Self::Server(client) => {
@@ -192,7 +193,7 @@ impl Place {
         }
     }
 
-    pub fn receipts(&self, producer: &str, most: usize) -> anyhow::Result<Vec<Filed>> {
+    pub fn receipts(&self, producer: &str, most: usize) -> anyhow::Result<Vec<ReceiptFile>> {
         match self {
             Self::Folder(office) => receipts::list(office, producer, most),
             Self::Server(client) => {

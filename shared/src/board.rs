@@ -10,7 +10,7 @@ use crate::runs::RunEntry;
 /// The whole board or, when `base` is set, only what changed since that tag.
 /// Every list is sorted by its key.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Board {
     /// On a delta, the tag of the board that it applies to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -43,7 +43,7 @@ impl Board {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Room {
     pub slug: String,
     pub name: String,
@@ -58,7 +58,7 @@ impl Room {
 
 /// One bot. Texts are cut at 300 characters; the detail has them whole.
 #[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Desk {
     pub id: String,
@@ -96,7 +96,7 @@ pub struct Desk {
 
 /// Everything about one desk, with no text cut.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct DeskDetail {
     #[serde(flatten)]
     pub desk: Desk,
@@ -106,7 +106,7 @@ pub struct DeskDetail {
 
 /// What a desk's detail adds to its entry on the board.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct DeskMore {
     /// What was finished within seven days, newest first.
@@ -132,14 +132,14 @@ pub struct DeskMore {
 
 /// One thing that a bot finished.
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Finished {
     pub at: Stamp,
     pub did: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ExtraField {
     pub name: String,
     /// A string's text, or any other value as JSON.
@@ -147,7 +147,7 @@ pub struct ExtraField {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct DailyReport {
     /// The stem of the report's file.
     pub date: String,
@@ -159,7 +159,7 @@ pub struct DailyReport {
 
 /// What a bot says of itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     Idle,
@@ -189,7 +189,7 @@ impl State {
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Tier {
     Fresh,
@@ -218,7 +218,7 @@ impl Tier {
 
 /// One thing that needs a person. Its key is `kind:subject`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Attention {
     pub kind: AttentionKind,
     /// The id of a desk, run or producer; for a fault, the part of the office that has it.
@@ -250,7 +250,7 @@ impl Attention {
 
 /// Why something needs a person, most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(not(target_arch = "wasm32"), derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum AttentionKind {
     Fault,

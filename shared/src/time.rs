@@ -1,4 +1,4 @@
-//! Instants to the second. The only module that names chrono.
+//! Instants to the second.
 
 use std::fmt;
 use std::ops::{Add, Sub};
@@ -91,7 +91,7 @@ impl<'de> Deserialize<'de> for Stamp {
     }
 }
 
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(feature = "schema")]
 impl schemars::JsonSchema for Stamp {
     fn inline_schema() -> bool {
         true
@@ -104,46 +104,4 @@ impl schemars::JsonSchema for Stamp {
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
         schemars::json_schema!({ "type": "string", "format": "date-time" })
     }
-}
-
-/// A date and time as someone spelled it.
-#[cfg(not(target_arch = "wasm32"))]
-pub(crate) enum Spelled {
-    Exact(Stamp),
-    /// No offset was given: the wall clock's reading, as if it were UTC.
-    Local(Stamp),
-}
-
-/// Reads the spellings in which the order of day and month is certain.
-#[cfg(not(target_arch = "wasm32"))]
-pub(crate) fn parse_spelled(text: &str) -> Option<Spelled> {
-    use chrono::NaiveDateTime;
-
-    const LAYOUTS: [&str; 10] = [
-        "%Y-%m-%dT%H:%M:%S%.f",
-        "%Y-%m-%d %H:%M:%S%.f",
-        "%Y-%m-%dT%H:%M",
-        "%Y-%m-%d %H:%M",
-        "%Y/%m/%d %H:%M:%S%.f",
-        "%Y/%m/%d %H:%M",
-        "%Y%m%dT%H%M%S%.f",
-        "%a %b %e %H:%M:%S %Y",
-        "%a %b %e %I:%M:%S %p %Y",
-        "%a %b %e %Y %H:%M:%S",
-    ];
-    let exact = |time: DateTime<_>| Spelled::Exact(Stamp::from_unix(time.timestamp()));
-    if let Ok(time) = DateTime::parse_from_rfc3339(text).or(DateTime::parse_from_rfc2822(text)) {
-        return Some(exact(time));
-    }
-    // `date -Ins` puts a comma before the fraction; `date -u` puts the zone before the year.
-    let mut text = text.to_uppercase().replace(',', ".").replace("GMT", "UTC");
-    if text.contains("UTC") {
-        let has_offset = [" +", " -", "C+", "C-"].iter().any(|sign| text.contains(sign));
-        text = text.replace("UTC", "").trim().to_owned() + if has_offset { "" } else { "Z" };
-    }
-    LAYOUTS.iter().find_map(|layout| {
-        let local = NaiveDateTime::parse_from_str(&text, layout)
-            .map(|time| Spelled::Local(Stamp::from_unix(time.and_utc().timestamp())));
-        local.or_else(|_| DateTime::parse_from_str(&text, &format!("{layout} %#z")).map(exact)).ok()
-    })
 }

@@ -10,7 +10,7 @@ use axum::http::header::EXPECT;
 use axum::middleware::{Next, from_fn_with_state};
 use axum::routing::MethodRouter;
 use http_body_util::BodyExt;
-use lamplight_shared::limits::Size;
+use lamplight_shared::Size;
 
 use crate::App;
 use crate::reply::{Answer, Refusal};

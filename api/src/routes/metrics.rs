@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::HeaderMap;
-use lamplight_shared::metrics;
+use lamplight_rules::metrics;
 
 use crate::App;
 use crate::encoding::{self, Encoded};

@@ -21,12 +21,14 @@ use axum::handler::Handler;
 use axum::http::{Method, StatusCode};
 use axum::middleware::from_fn;
 use axum::routing::{MethodFilter, MethodRouter, on};
-use lamplight_shared::limits::{self, Size};
+use lamplight_rules::limits;
+use lamplight_shared::Size;
+
+use crate::App;
+use crate::reply::Refusal;
 
 pub(crate) use self::board::unchanged;
 pub use self::probe::PROBE_HEADER;
-use crate::App;
-use crate::reply::Refusal;
 
 pub(crate) const BOARD: &str = "/api/board";
 const FORM_LIMIT: Size = Size(4096);

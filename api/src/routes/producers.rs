@@ -5,9 +5,9 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::HeaderMap;
-use lamplight_shared::Refusal;
-use lamplight_shared::receipts::receipt::Receipt;
-use lamplight_shared::receipts::verdict::Question;
+use lamplight_rules::Refusal;
+use lamplight_rules::receipts::receipt::Receipt;
+use lamplight_rules::receipts::verdict::Question;
 use lamplight_store::office::receipts::{self, KeyChange};
 use serde::Deserialize;
 

@@ -9,7 +9,8 @@ use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::IntoResponse;
 use http_body_util::BodyExt;
-use lamplight_shared::change::{Report, ping};
+use lamplight_rules::desks::report::Report;
+use lamplight_rules::jobs::ping;
 use lamplight_store::office;
 
 use crate::App;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::HeaderMap;
-use lamplight_shared::history;
+use lamplight_rules::history;
 
 use crate::App;
 use crate::reply::{self, Answer};

@@ -1,8 +1,8 @@
 use std::fs;
 use std::time::Duration;
 
-use lamplight_shared::change::Report;
-use lamplight_shared::records::digest;
+use lamplight_rules::desks::report::Report;
+use lamplight_rules::digest::digest;
 use lamplight_store::state::access::Scope;
 use lamplight_store::{clock, office};
 

@@ -13,7 +13,7 @@ use axum::body::Body;
 use axum::http::{HeaderMap, Request, Uri};
 use http_body_util::BodyExt;
 use lamplight_api::{Asset, FROZEN_AFTER, Page, Server, Settings};
-use lamplight_shared::change::Report;
+use lamplight_rules::desks::report::Report;
 use lamplight_store::clock;
 use lamplight_store::office::{self, Office, Reader};
 use lamplight_store::state::access::{Access, Scope, Token};

@@ -3,11 +3,11 @@
 use std::time::{Duration, SystemTime};
 
 use anyhow::anyhow;
-use lamplight_shared::alerts::message::Message;
-use lamplight_shared::alerts::wire::{Secret, Target};
+use lamplight_rules::alerts::message::Message;
+use lamplight_rules::alerts::wire::{Secret, Target};
 use lamplight_shared::time::HOUR;
 use lamplight_store::clock;
-use lamplight_store::folder::plainly;
+use lamplight_store::folder::io_cause;
 use ureq::http::{Response, StatusCode};
 use ureq::{Agent, Body, Error};
 
@@ -85,7 +85,7 @@ impl Courier {
 fn judge(answer: Result<Response<Body>, Error>) -> Result<String, Failure> {
     let mut response = answer.map_err(|error| {
         let cause = match error {
-            Error::Io(error) => plainly(&error),
+            Error::Io(error) => io_cause(&error),
             Error::Timeout(_) => "it took too long".to_owned(),
             Error::HostNotFound => "its host was not found".to_owned(),
             _ => "no connection could be made".to_owned(),

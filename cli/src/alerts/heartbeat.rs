@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use lamplight_api::Server;
-use lamplight_shared::records::Records;
+use lamplight_rules::records::Records;
 
 use super::courier::Courier;
 

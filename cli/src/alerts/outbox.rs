@@ -6,10 +6,10 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use lamplight_api::Server;
-use lamplight_shared::alerts::message::Message;
-use lamplight_shared::alerts::wire::Target;
-use lamplight_shared::alerts::{Alerts, Rules};
-use lamplight_shared::records::Records;
+use lamplight_rules::alerts::message::Message;
+use lamplight_rules::alerts::wire::Target;
+use lamplight_rules::alerts::{Alerts, Rules};
+use lamplight_rules::records::Records;
 use lamplight_shared::{Board, Stamp};
 use lamplight_store::state::access::new_secret;
 use lamplight_store::state::{StateFile, StateFolder};

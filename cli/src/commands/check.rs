@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use lamplight_shared::records::Records;
+use lamplight_rules::judge;
+use lamplight_rules::records::Records;
 use lamplight_shared::wording::{Severity, count};
-use lamplight_shared::{DeskDetail, Stamp, judge};
+use lamplight_shared::{DeskDetail, Stamp};
 use lamplight_store::office::{self, Office, Reader};
 use serde::Serialize;
 

@@ -2,14 +2,15 @@
 
 use anyhow::anyhow;
 use clap::Args;
-use lamplight_shared::reading::config::{self, Glob};
-use lamplight_shared::reading::names::{check_id, desk_id};
-use lamplight_shared::reading::status::is_foreign;
-use lamplight_shared::records::Records;
+use lamplight_rules::config::{self, Glob};
+use lamplight_rules::desks::status::is_foreign;
+use lamplight_rules::reading::names::{check_id, desk_id};
+use lamplight_rules::records::Records;
+use lamplight_rules::{judge, limits, schema};
+use lamplight_shared::Room;
 use lamplight_shared::wording::count;
-use lamplight_shared::{Room, judge, limits, schema};
 use lamplight_store::clock;
-use lamplight_store::folder::{Folder, plainly};
+use lamplight_store::folder::{Folder, io_cause};
 use lamplight_store::office::{self, Reader};
 use toml::Value;
 
@@ -35,7 +36,7 @@ impl Init {
             anyhow!(
                 "{} cannot be made ({}); name another folder with --dir",
                 path.display(),
-                plainly(&error)
+                io_cause(&error)
             )
         })?;
         let folder = office::open(path)?;

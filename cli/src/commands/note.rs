@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{bail, ensure};
 use clap::{Args, Subcommand};
-use lamplight_shared::notes::entry::Entry;
-use lamplight_shared::notes::{
+use lamplight_rules::notes::entry::Entry;
+use lamplight_rules::notes::{
     Addition, FIRST_NOTE_COMMAND, LIMIT, NO_NOTES, Notes, Subject, inert_lines,
 };
-use lamplight_shared::reading::decode;
+use lamplight_rules::reading::decode;
 use lamplight_shared::wording::inert;
 
 use crate::options::{self, Folders};

@@ -2,7 +2,7 @@
 
 use anyhow::ensure;
 use clap::Subcommand;
-use lamplight_shared::alerts::message::Message;
+use lamplight_rules::alerts::message::Message;
 use lamplight_shared::wording::Severity;
 use lamplight_store::clock;
 use lamplight_store::state::access::new_secret;

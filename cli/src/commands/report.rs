@@ -2,8 +2,9 @@
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use lamplight_shared::cadence::Period;
-use lamplight_shared::{State, change};
+use lamplight_rules::desks::report;
+use lamplight_rules::time::cadence::Period;
+use lamplight_shared::State;
 use lamplight_store::git::Checkout;
 
 use crate::options::{self, Folders};
@@ -82,7 +83,7 @@ impl Report {
             push,
             remote,
         } = self;
-        let report = change::Report {
+        let report = report::Report {
             name,
             room,
             role,
@@ -93,7 +94,7 @@ impl Report {
             did,
             every,
             on_demand,
-            cue: None,
+            event: None,
         };
         let place = Place::new(folders, &remote)?;
         ensure!(

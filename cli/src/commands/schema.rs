@@ -2,7 +2,7 @@
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use lamplight_shared::schema;
+use lamplight_rules::schema;
 
 use crate::output::{self, Outcome};
 

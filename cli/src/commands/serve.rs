@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::anyhow;
 use clap::{Args, ValueEnum};
 use lamplight_api::{FROZEN_AFTER, IpNet, Page, Server, Settings};
-use lamplight_shared::cadence::Period;
+use lamplight_rules::time::cadence::Period;
 use lamplight_store::clock;
-use lamplight_store::folder::plainly;
+use lamplight_store::folder::io_cause;
 use lamplight_store::git::{Address, Follower, Upstream};
 use lamplight_store::office::{Office, Reader};
 use lamplight_store::state::{StateFolder, password};
@@ -123,7 +123,7 @@ impl Serving {
             anyhow!(
                 "cannot listen on {} ({}); name another host and port with --listen",
                 self.listen,
-                plainly(&error)
+                io_cause(&error)
             )
         })?;
         let address = listener.local_addr()?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lamplight_shared::ownership::owner;
+use lamplight_rules::desks::ownership::owner;
 use lamplight_shared::wording::{Severity, count};
 use lamplight_store::{git, office};
 

@@ -1,7 +1,7 @@
 //! `lamplight status`.
 
 use clap::Args;
-use lamplight_shared::records::Records;
+use lamplight_rules::records::Records;
 use lamplight_shared::wording::{self, LineKind, Severity};
 use lamplight_shared::{AttentionKind, Board, Desk, Stamp};
 
@@ -110,14 +110,15 @@ fn desk_rows(desk: &Desk, now: Stamp) -> Vec<Vec<Cell>> {
         (PLAIN, desk.age(now)),
         (DIM, desk.tier.word().to_owned()),
     ];
-    let mut said = row.lines.iter().map(|line| {
+    let mut lines = row.lines.iter().map(|line| {
         (
             if line.kind == LineKind::Problem { output::style(Severity::Notice) } else { PLAIN },
             line.sentence(),
         )
     });
     let columns = start.len();
-    start.push(said.next().unwrap_or_else(indent));
-    let continued = said.map(|cell| std::iter::repeat_n(indent(), columns).chain([cell]).collect());
+    start.push(lines.next().unwrap_or_else(indent));
+    let continued =
+        lines.map(|cell| std::iter::repeat_n(indent(), columns).chain([cell]).collect());
     std::iter::once(start).chain(continued).collect()
 }

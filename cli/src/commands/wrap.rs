@@ -6,9 +6,9 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use clap::Args;
+use lamplight_rules::desks::report::{JobEvent, Report};
+use lamplight_rules::time::cadence::Period;
 use lamplight_shared::State;
-use lamplight_shared::cadence::Period;
-use lamplight_shared::change::{Cue, Report};
 
 use crate::child::Child;
 use crate::options::{self, Folders};
@@ -49,7 +49,8 @@ impl Wrap {
         let program =
             Path::new(&self.command[0]).file_name().unwrap_or_default().display().to_string();
         let every = self.every.max(Period::from_seconds(1));
-        let beat = Report { every: Some(every), cue: Some(Cue::JobRunning), ..Report::default() };
+        let beat =
+            Report { every: Some(every), event: Some(JobEvent::JobRunning), ..Report::default() };
         let afterwards = self.doing.is_none().then(|| format!("Ran {program}"));
         let first = Report {
             state: Some(State::Working),
@@ -84,7 +85,7 @@ impl Wrap {
             state: Some(state),
             doing: afterwards,
             block,
-            cue: Some(Cue::JobEnded),
+            event: Some(JobEvent::JobEnded),
             ..Report::default()
         });
         let mut waits = std::iter::repeat_with(|| attempts.recv_timeout(LAST_PATIENCE));

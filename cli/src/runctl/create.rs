@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::Args;
-use lamplight_shared::cadence::Period;
-use lamplight_shared::limits;
-use lamplight_shared::runs::plan::{Plan, PlannedTask};
+use lamplight_rules::limits;
+use lamplight_rules::runs::plan::{Plan, PlannedTask};
+use lamplight_rules::time::cadence::Period;
 
 use crate::options;
 use crate::output::Outcome;

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::bail;
 use clap::Args;
-use lamplight_shared::runs::change::Change;
+use lamplight_rules::Refusal;
+use lamplight_rules::runs::change::Change;
+use lamplight_shared::Stamp;
 use lamplight_shared::runs::{TaskRow, TaskStatus};
 use lamplight_shared::time::WEEK;
-use lamplight_shared::{Refusal, Stamp};
 use lamplight_store::clock;
 
 use super::work::Claiming;

@@ -1,7 +1,7 @@
 //! The five recovery actions. Their conditions are checked where the document is written.
 
 use clap::Args;
-use lamplight_shared::runs::change::Change;
+use lamplight_rules::runs::change::Change;
 use lamplight_shared::runs::{Action, TaskStatus};
 
 use crate::options;
@@ -36,13 +36,13 @@ impl Recover {
         };
         let outcome = place.change_run(&run, &change)?;
         outcome.notice.inspect(|notice| output::notice(notice));
-        let standing = match outcome.status {
+        let status = match outcome.status {
             _ if action == Action::Escalate => "escalated",
             TaskStatus::Pending => "pending, waiting for a worker",
             status => status.word(),
         };
         let mut screen = Screen::new();
-        screen.line(PLAIN, &format!("{task} is {standing}; its fence is {}", outcome.fence));
+        screen.line(PLAIN, &format!("{task} is {status}; its fence is {}", outcome.fence));
         screen.show().map(|()| Outcome::Fine)
     }
 }

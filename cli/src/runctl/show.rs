@@ -4,12 +4,14 @@ use std::path::Path;
 
 use anyhow::anyhow;
 use clap::Args;
-use lamplight_shared::reading::names::{check_id, desk_id};
-use lamplight_shared::reading::stamp::Setting;
-use lamplight_shared::runs::diagnosis::{self, Asked};
-use lamplight_shared::runs::{Diagnosis, RunEntry, read, text};
+use lamplight_rules::limits;
+use lamplight_rules::reading::names::{check_id, desk_id};
+use lamplight_rules::runs::diagnosis::{self, Asked};
+use lamplight_rules::runs::{read, text};
+use lamplight_rules::time::stamp::Setting;
+use lamplight_shared::Stamp;
+use lamplight_shared::runs::{Diagnosis, RunEntry};
 use lamplight_shared::wording::{self, Severity};
-use lamplight_shared::{Stamp, limits};
 use lamplight_store::clock;
 use lamplight_store::office::{Office, runs};
 

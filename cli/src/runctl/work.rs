@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use anyhow::{anyhow, bail};
 use clap::{Args, Subcommand};
-use lamplight_shared::cadence::Period;
-use lamplight_shared::runs::change::{self, Change};
-use lamplight_shared::runs::recovery::shell_word;
+use lamplight_rules::runs::change::{self, Change};
+use lamplight_rules::runs::recovery::shell_word;
+use lamplight_rules::time::cadence::Period;
 
 use crate::client::Unreachable;
 use crate::options;

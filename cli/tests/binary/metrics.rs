@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use lamplight_shared::{Attention, AttentionKind, Board, Desk, Stamp, metrics};
+use lamplight_rules::metrics;
+use lamplight_shared::{Attention, AttentionKind, Board, Desk, Stamp};
 
 use crate::support::{Place, assert_mentions, header};
 

@@ -1,4 +1,5 @@
-use lamplight_shared::receipts::{Verdict, path};
+use lamplight_rules::receipts::path;
+use lamplight_shared::receipts::Verdict;
 use lamplight_shared::{AttentionKind, Stamp};
 use lamplight_store::clock;
 use serde_json::json;

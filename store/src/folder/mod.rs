@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
-use lamplight_shared::Stamp;
-use lamplight_shared::limits::Size;
+use lamplight_shared::{Size, Stamp};
 use rustix::fs::OFlags;
 
 pub use self::write::{Lock, NotWritten};
@@ -79,7 +78,7 @@ impl fmt::Display for Unreadable {
                 "It is a link that leads nowhere or out of the folder; put the file itself there, or use a relative link within the folder.",
             ),
             Self::Refused(error) => {
-                write!(formatter, "The file cannot be opened ({}); let Lamplight's user read it.", plainly(error))
+                write!(formatter, "The file cannot be opened ({}); let Lamplight's user read it.", io_cause(error))
             }
         }
     }
@@ -179,7 +178,7 @@ fn is_absent(error: &io::Error) -> bool {
 }
 
 /// The system's message without its number.
-pub fn plainly(error: &io::Error) -> String {
+pub fn io_cause(error: &io::Error) -> String {
     let message = error.to_string().to_lowercase();
     message.split(" (os error").next().unwrap_or_default().to_owned()
 }

@@ -10,10 +10,10 @@ use std::time::Duration;
 
 use anyhow::Context;
 use cap_std::fs::{MetadataExt, OpenOptions, OpenOptionsExt};
-use lamplight_shared::limits::Size;
-use lamplight_shared::records::digest;
+use lamplight_rules::digest::digest;
+use lamplight_shared::Size;
 
-use super::{Folder, Unreadable, Version, plainly, unblocking};
+use super::{Folder, Unreadable, Version, io_cause, unblocking};
 
 /// Lock files are never renamed or removed, so every process locks the same one.
 const LOCKS: &str = ".locks";
@@ -36,7 +36,7 @@ impl NotWritten {
     }
 
     pub fn cause(&self) -> String {
-        plainly(&self.error)
+        io_cause(&self.error)
     }
 }
 

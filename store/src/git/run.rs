@@ -13,7 +13,7 @@ use anyhow::{Context, anyhow, bail};
 use rustix::process::{Pid, Signal, kill_process_group, setsid};
 
 use super::address::without_users;
-use crate::folder::plainly;
+use crate::folder::io_cause;
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 const LONGEST_TURN: Duration = Duration::from_secs(600);
@@ -80,7 +80,7 @@ impl Git {
     /// An error only if git could not be started or did not finish.
     pub fn run(mut self) -> anyhow::Result<Ran> {
         let mut child = self.command.spawn().map_err(|error| {
-            anyhow!("git cannot be run ({}); install it, or put it on the PATH", plainly(&error))
+            anyhow!("git cannot be run ({}); install it, or put it on the PATH", io_cause(&error))
         })?;
         let group = Pid::from_child(&child);
         let (out, err) = (drain(child.stdout.take()), drain(child.stderr.take()));

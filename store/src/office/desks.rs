@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
 
-use lamplight_shared::reading::config::Config;
-use lamplight_shared::reading::names::desk_id;
-use lamplight_shared::reading::stamp::Setting;
-use lamplight_shared::reading::status::{self, Status};
-use lamplight_shared::records::{DeskRecord, Records};
-use lamplight_shared::{Stamp, limits};
+use lamplight_rules::config::Config;
+use lamplight_rules::desks::record::DeskRecord;
+use lamplight_rules::desks::status::{self, Status};
+use lamplight_rules::limits;
+use lamplight_rules::reading::names::desk_id;
+use lamplight_rules::records::Records;
+use lamplight_rules::time::stamp::Setting;
+use lamplight_shared::Stamp;
 
 use super::in_parallel;
 use super::reader::{Changes, set_fault};

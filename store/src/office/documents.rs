@@ -4,14 +4,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
+use lamplight_rules::desks::record::DocumentRecord;
+use lamplight_rules::digest::digest;
+use lamplight_rules::reading::decode;
+use lamplight_rules::reading::names::stem_of;
+use lamplight_rules::records::Records;
+use lamplight_rules::{judge, limits};
 use lamplight_shared::board::DailyReport;
-use lamplight_shared::reading::decode;
-use lamplight_shared::reading::names::stem_of;
-use lamplight_shared::records::{DocumentRecord, Records, digest};
-use lamplight_shared::{Desk, DeskDetail, Stamp, judge, limits};
+use lamplight_shared::{Desk, DeskDetail, Stamp};
 
 use super::reader::{Changes, list};
-use crate::folder::{Folder, Version, plainly};
+use crate::folder::{Folder, Version, io_cause};
 
 pub(super) const BIOS: &str = "bios";
 pub(super) const REPORTS: &str = "reports";
@@ -100,7 +103,7 @@ impl Documents {
                     self.0.remove(&shelf);
                     let problem = format!(
                         "{shelf} cannot be listed ({}); let Lamplight's user read it.",
-                        plainly(&error)
+                        io_cause(&error)
                     );
                     return Some(DocumentRecord { path: shelf, digest: 0, problem: Some(problem) });
                 }

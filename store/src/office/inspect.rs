@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
-use lamplight_shared::reading::config::{self, Config};
-use lamplight_shared::reading::stamp::Setting;
-use lamplight_shared::reading::status;
-use lamplight_shared::records::{DeskRecord, Records};
-use lamplight_shared::{Stamp, limits};
+use lamplight_rules::config::{self, Config};
+use lamplight_rules::desks::record::DeskRecord;
+use lamplight_rules::desks::status;
+use lamplight_rules::limits;
+use lamplight_rules::records::Records;
+use lamplight_rules::time::stamp::Setting;
+use lamplight_shared::Stamp;
 
 use super::reader::read_config;
-use crate::folder::{Folder, plainly};
+use crate::folder::{Folder, io_cause};
 
 /// Reads a config, or a status file under the config that lies beside it.
 pub fn inspect(file: &Path, now: Stamp) -> anyhow::Result<Records> {
@@ -50,7 +52,7 @@ pub(super) fn beside(file: &Path) -> anyhow::Result<(Folder, &str)> {
     let parent =
         file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let folder = Folder::open(parent)
-        .map_err(|error| anyhow!("{} cannot be read ({})", file.display(), plainly(&error)))?;
+        .map_err(|error| anyhow!("{} cannot be read ({})", file.display(), io_cause(&error)))?;
     anyhow::ensure!(folder.has(name), missing());
 
     Ok((folder, name))

@@ -17,17 +17,18 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
-use lamplight_shared::limits;
-use lamplight_shared::reading::config::{self, Config};
-use lamplight_shared::reading::names::json_names;
+use lamplight_rules::config::{self, Config};
+use lamplight_rules::limits;
+use lamplight_rules::reading::names::json_names;
+
+use crate::folder::{Folder, io_cause};
+use crate::state::StateFolder;
 
 pub use self::documents::detail;
 pub use self::inspect::inspect;
 pub use self::reader::{Changes, Local, Reader};
 pub use self::report::{Filed, replace, report};
 pub use self::watch::{Basis, Pass, Watch};
-use crate::folder::{Folder, plainly};
-use crate::state::StateFolder;
 
 /// An office, and the state folder whose keys its receipts are checked against.
 #[derive(Clone, Debug)]
@@ -55,7 +56,7 @@ fn folder_fault(path: &Path, error: &io::Error) -> String {
         }
         _ => "make it a folder that Lamplight's user can read",
     };
-    format!("The office folder {} cannot be read ({}); {remedy}.", path.display(), plainly(error))
+    format!("The office folder {} cannot be read ({}); {remedy}.", path.display(), io_cause(error))
 }
 
 /// The settings that a writer needs. A broken config is the board's to announce; it must not

@@ -4,15 +4,16 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
 use anyhow::{bail, ensure};
-use lamplight_shared::notes::entry::{self, Byline};
-use lamplight_shared::notes::index::{self, Standing};
-use lamplight_shared::notes::{Addition, Name, Note, Notes, READ_LIMIT, Written};
-use lamplight_shared::reading::names::check_id;
-use lamplight_shared::reading::{decode, quoted};
-use lamplight_shared::{Refusal, Stamp};
+use lamplight_rules::Refusal;
+use lamplight_rules::notes::entry::{self, Byline};
+use lamplight_rules::notes::index::{self, IndexState};
+use lamplight_rules::notes::{Addition, Name, Note, Notes, READ_LIMIT, Written};
+use lamplight_rules::reading::names::check_id;
+use lamplight_rules::reading::{decode, quoted};
+use lamplight_shared::Stamp;
 
 use super::open;
-use crate::folder::{Folder, plainly};
+use crate::folder::{Folder, io_cause};
 
 const NOTES: &str = "notes";
 /// How much of the newest topics comes unasked, since it goes into a model's context.
@@ -35,7 +36,7 @@ pub fn add(office: &Path, by: &str, addition: &Addition, now: Stamp) -> anyhow::
     })?;
     // The entry is stored. A failure now would make its bot add it again.
     let notice = match refresh_index(&folder) {
-        Ok(standing) => complaint(standing).filter(|_| standing == Standing::Edited),
+        Ok(index_state) => complaint(index_state).filter(|_| index_state == IndexState::Edited),
         Err(error) if error.is::<Refusal>() => Some(error.to_string()),
         Err(_) => Some(
             "The index could not be written; run `lamplight note index` on the folder.".to_owned(),
@@ -47,8 +48,8 @@ pub fn add(office: &Path, by: &str, addition: &Addition, now: Stamp) -> anyhow::
 pub fn write_index(office: &Path) -> anyhow::Result<Written> {
     let path = path_of(index::FILE);
     match refresh_index(&open(office)?)? {
-        Standing::Current | Standing::OutOfDate => Ok(Written { path, notice: None }),
-        Standing::Edited | Standing::Foreign => bail!(Refusal(format!(
+        IndexState::Current | IndexState::OutOfDate => Ok(Written { path, notice: None }),
+        IndexState::Edited | IndexState::Foreign => bail!(Refusal(format!(
             "{path} has text that a person wrote, so it was left alone; rename it to keep it as a note, and run this again"
         ))),
     }
@@ -59,7 +60,8 @@ pub fn read(office: &Path, topic: Option<&str>) -> anyhow::Result<Notes> {
     let folder = open(office)?;
     let mut names = names(&folder)?;
     // A person's index says what they want read, so it leads. A generated one says nothing new.
-    if standing(&folder, &names).is_ok_and(|it| matches!(it, Standing::Foreign | Standing::Edited))
+    if index_state(&folder, &names)
+        .is_ok_and(|it| matches!(it, IndexState::Foreign | IndexState::Edited))
     {
         names.insert(
             0,
@@ -80,7 +82,7 @@ pub fn read(office: &Path, topic: Option<&str>) -> anyhow::Result<Notes> {
     }
     let mut found = Notes::default();
     for name in names {
-        if name.is_standing() || name.file == index::FILE {
+        if name.is_permanent() || name.file == index::FILE {
             found.notes.push(note(&folder, name).0);
             continue;
         }
@@ -107,45 +109,45 @@ pub fn problems(office: &Path) -> Vec<String> {
         Ok(names) => names,
         Err(refusal) => return vec![refusal.0],
     };
-    let index = standing(&folder, &names).map_or_else(|refusal| Some(refusal.0), complaint);
+    let index = index_state(&folder, &names).map_or_else(|refusal| Some(refusal.0), complaint);
     names.into_iter().filter_map(|name| note(&folder, name).0.problem).chain(index).collect()
 }
 
-fn complaint(standing: Standing) -> Option<String> {
-    let cause = match standing {
-        Standing::Current | Standing::Foreign => return None,
-        Standing::OutOfDate => "is out of date;",
-        Standing::Edited => "is generated, but has been typed into; move that text to a note and",
+fn complaint(index_state: IndexState) -> Option<String> {
+    let cause = match index_state {
+        IndexState::Current | IndexState::Foreign => return None,
+        IndexState::OutOfDate => "is out of date;",
+        IndexState::Edited => "is generated, but has been typed into; move that text to a note and",
     };
     Some(format!("{} {cause} run `lamplight note index`.", path_of(index::FILE)))
 }
 
 /// Says how the index stood before.
-fn refresh_index(folder: &Folder) -> anyhow::Result<Standing> {
+fn refresh_index(folder: &Folder) -> anyhow::Result<IndexState> {
     folder.create(&path_of(index::ATTRIBUTES_FILE), index::ATTRIBUTES.as_bytes())?;
     let path = path_of(index::FILE);
     folder.update(&path, READ_LIMIT, |current| {
         let current = current.map_err(|cause| Refusal(format!("{path}: {cause}")))?;
         // Listed under the lock, so that the last writer has seen every other's file.
         let names = names(folder)?;
-        let standing =
-            index::standing(&decode(current.as_deref().unwrap_or_default()).text, &names);
-        let is_due = standing == Standing::OutOfDate || current.is_none();
-        Ok((is_due.then(|| index::generate(&names)), standing))
+        let index_state =
+            index::state(&decode(current.as_deref().unwrap_or_default()).text, &names);
+        let is_due = index_state == IndexState::OutOfDate || current.is_none();
+        Ok((is_due.then(|| index::generate(&names)), index_state))
     })
 }
 
-fn standing(folder: &Folder, names: &[Name]) -> Result<Standing, Refusal> {
+fn index_state(folder: &Folder, names: &[Name]) -> Result<IndexState, Refusal> {
     let path = path_of(index::FILE);
     let content = folder.read(&path, READ_LIMIT).map_err(|it| Refusal(format!("{path}: {it}")))?;
-    Ok(index::standing(&decode(&content.map(|it| it.bytes).unwrap_or_default()).text, names))
+    Ok(index::state(&decode(&content.map(|it| it.bytes).unwrap_or_default()).text, names))
 }
 
 fn names(folder: &Folder) -> Result<Vec<Name>, Refusal> {
     folder.list(NOTES).map(|files| Name::all(&files)).map_err(|error| {
         Refusal(format!(
             "{NOTES} cannot be listed ({}); make it a folder that Lamplight's user can read.",
-            plainly(&error)
+            io_cause(&error)
         ))
     })
 }

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use lamplight_rules::config::ProducerConfig;
+use lamplight_rules::reading::names::check_id;
+use lamplight_rules::receipts::cycles::for_the_board;
+use lamplight_rules::records::Records;
+use lamplight_rules::time::zone::Zone;
 use lamplight_shared::Stamp;
-use lamplight_shared::reading::config::ProducerConfig;
-use lamplight_shared::reading::names::check_id;
-use lamplight_shared::receipts::history::for_the_board;
-use lamplight_shared::records::Records;
-use lamplight_shared::zone::Zone;
 
 use super::Office;
 use super::reader::{Changes, list, set_fault};

@@ -5,16 +5,17 @@ use std::io;
 use std::sync::Arc;
 
 use anyhow::bail;
-use lamplight_shared::reading::config::{self, Config};
-use lamplight_shared::records::Records;
-use lamplight_shared::{Stamp, limits};
+use lamplight_rules::config::{self, Config};
+use lamplight_rules::limits;
+use lamplight_rules::records::Records;
+use lamplight_shared::Stamp;
 
 use super::desks::DeskFiles;
 use super::documents::Documents;
 use super::producers::Producers;
 use super::run_files::RunFiles;
 use super::{Office, folder_fault};
-use crate::folder::{Folder, Version, plainly};
+use crate::folder::{Folder, Version, io_cause};
 use crate::git::Upstream;
 
 /// The subject of the fault that says that a followed repository is not being heard from.
@@ -255,7 +256,7 @@ pub(super) fn list(
         format!(
             "{} cannot be listed ({}); make it a folder that Lamplight's user can read.",
             folder.shown(name),
-            plainly(error)
+            io_cause(error)
         )
     });
     set_fault(records, name, cause, now);

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{anyhow, bail, ensure};
-use lamplight_shared::reading::config::{self, Config};
-use lamplight_shared::reading::names::check_id;
-use lamplight_shared::receipts::receipt::{Filed, Receipt, SKEW};
-use lamplight_shared::receipts::signature::{PublicKey, SecretKey};
-use lamplight_shared::receipts::verdict::{Answer, Question};
-use lamplight_shared::receipts::{History, Producer, history, path};
-use lamplight_shared::records::Records;
-use lamplight_shared::{Refusal, Stamp, judge, limits};
+use lamplight_rules::config::{self, Config};
+use lamplight_rules::reading::names::check_id;
+use lamplight_rules::receipts::receipt::{Receipt, ReceiptFile, SKEW};
+use lamplight_rules::receipts::signature::{PublicKey, SecretKey};
+use lamplight_rules::receipts::verdict::{CycleVerdict, Question};
+use lamplight_rules::receipts::{cycles, path};
+use lamplight_rules::records::Records;
+use lamplight_rules::{Refusal, judge, limits};
+use lamplight_shared::Stamp;
+use lamplight_shared::receipts::{History, Producer};
 
 use super::Office;
 use super::producers::Producers;
@@ -67,7 +69,7 @@ pub fn file(office: &Office, mut receipt: Receipt) -> anyhow::Result<String> {
     folder.replace_through(&format!("{shelf}/.receipt.tmp"), &path, text.as_bytes()).map(|()| path)
 }
 
-pub fn ask(office: &Office, producer: &str, question: &Question) -> anyhow::Result<Answer> {
+pub fn ask(office: &Office, producer: &str, question: &Question) -> anyhow::Result<CycleVerdict> {
     with_shelf(office, producer, |mut shelf, config| {
         if let Some(trusted) = &question.trusted {
             shelf.keys = trusted
@@ -86,13 +88,13 @@ pub fn ask(office: &Office, producer: &str, question: &Question) -> anyhow::Resu
 }
 
 /// Newest first.
-pub fn list(office: &Office, producer: &str, most: usize) -> anyhow::Result<Vec<Filed>> {
+pub fn list(office: &Office, producer: &str, most: usize) -> anyhow::Result<Vec<ReceiptFile>> {
     with_shelf(office, producer, |shelf, _| Ok(shelf.take(most).collect()))
 }
 
 pub fn cycles(office: &Office, producer: &str) -> anyhow::Result<History> {
     with_shelf(office, producer, |shelf, config| {
-        Ok(history::history(
+        Ok(cycles::history(
             shelf,
             &config.producer_cadence(producer),
             &config.schedule_zone(),

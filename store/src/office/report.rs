@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::ensure;
-use lamplight_shared::change::Report;
-use lamplight_shared::reading::names::check_id;
-use lamplight_shared::reading::stamp::Setting;
-use lamplight_shared::reading::status;
-use lamplight_shared::{Refusal, limits};
+use lamplight_rules::desks::report::Report;
+use lamplight_rules::desks::status;
+use lamplight_rules::reading::names::check_id;
+use lamplight_rules::time::stamp::Setting;
+use lamplight_rules::{Refusal, limits};
 
 use super::{config_head, json_file};
 use crate::clock;

@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use lamplight_rules::reading::names::desk_id;
+use lamplight_rules::records::Records;
+use lamplight_rules::runs::record::RunContent;
 use lamplight_shared::Stamp;
-use lamplight_shared::reading::names::desk_id;
-use lamplight_shared::records::{Records, RunContent};
 
 use super::in_parallel;
 use super::reader::{Changes, list};

@@ -3,15 +3,16 @@
 
 use std::path::Path;
 
-use lamplight_shared::reading::names::stem_of;
-use lamplight_shared::receipts::path;
-use lamplight_shared::receipts::receipt::{Filed, Receipt, SKEW};
-use lamplight_shared::receipts::signature::PublicKey;
+use lamplight_rules::limits;
+use lamplight_rules::reading::names::stem_of;
+use lamplight_rules::receipts::path;
+use lamplight_rules::receipts::receipt::{Receipt, ReceiptFile, SKEW};
+use lamplight_rules::receipts::signature::PublicKey;
+use lamplight_shared::Stamp;
 use lamplight_shared::time::DAY;
-use lamplight_shared::{Stamp, limits};
 
 use crate::clock;
-use crate::folder::{Folder, Version, plainly};
+use crate::folder::{Folder, Version, io_cause};
 
 pub(super) const RECEIPTS: &str = "receipts";
 const MISFILED: &str = "is misfiled; name it <UTC date>/<HHMMSS>-<random>.json, or remove it";
@@ -69,7 +70,7 @@ impl<'a> Shelf<'a> {
         self.seen.push((path.to_owned(), self.folder.version(path)));
         self.folder.list(path).unwrap_or_else(|error| {
             let cause =
-                format!("cannot be listed ({}); let Lamplight's user read it", plainly(&error));
+                format!("cannot be listed ({}); let Lamplight's user read it", io_cause(&error));
             self.files.push((at, path.to_owned(), Some(cause)));
             Vec::new()
         })
@@ -98,9 +99,9 @@ impl<'a> Shelf<'a> {
 }
 
 impl Iterator for Shelf<'_> {
-    type Item = Filed;
+    type Item = ReceiptFile;
 
-    fn next(&mut self) -> Option<Filed> {
+    fn next(&mut self) -> Option<ReceiptFile> {
         while let Some((start, day)) = self
             .days
             .pop_if(|(start, _)| self.files.last().is_none_or(|(at, ..)| *at < *start + DAY))
@@ -109,7 +110,7 @@ impl Iterator for Shelf<'_> {
         }
         let (at, path, fault) = self.files.pop()?;
         let receipt = fault.map_or_else(|| self.read(&path, at), Err);
-        Some(Filed { path, at, receipt })
+        Some(ReceiptFile { path, at, receipt })
     }
 }
 

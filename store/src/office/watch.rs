@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use lamplight_shared::records::Records;
-use lamplight_shared::{Board, Stamp, judge};
+use lamplight_rules::judge;
+use lamplight_rules::records::Records;
+use lamplight_shared::{Board, Stamp};
 use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::documents::{BIOS, REPORTS};

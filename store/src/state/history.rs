@@ -2,8 +2,8 @@
 //! rewritten, and then a line for each addition.
 
 use anyhow::{Context, ensure};
-use lamplight_shared::history::History;
-use lamplight_shared::limits::Size;
+use lamplight_rules::history::History;
+use lamplight_shared::Size;
 use serde::{Deserialize, Serialize};
 
 use super::StateFolder;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lamplight_shared::receipts::signature::{PublicKey, SecretKey};
+use lamplight_rules::receipts::signature::{PublicKey, SecretKey};
 use serde::{Deserialize, Serialize};
 
 use super::StateFile;

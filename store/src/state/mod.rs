@@ -12,12 +12,12 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use etcetera::BaseStrategy;
-use lamplight_shared::limits::Size;
+use lamplight_shared::Size;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::folder::{Folder, Unreadable, plainly};
+use crate::folder::{Folder, Unreadable, io_cause};
 
 const LIMIT: Size = Size(64 << 20);
 
@@ -137,7 +137,7 @@ impl StateFolder {
         anyhow!(
             "the state folder {} cannot be opened ({}); name another with --state-dir",
             self.path.display(),
-            plainly(error)
+            io_cause(error)
         )
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::Debug;
 use std::fs;
 
-use lamplight_shared::history::{History, Standing};
-use lamplight_shared::receipts::signature::SecretKey;
+use lamplight_rules::history::{History, PackedState};
+use lamplight_rules::receipts::signature::SecretKey;
 use lamplight_shared::{Desk, Stamp, State, Tier};
 use lamplight_store::state::access::{Access, Scope, Token};
 use lamplight_store::state::history::Journal;
@@ -69,7 +69,7 @@ proptest! {
         for (second, state) in (0..).zip(&states) {
             let mut news = History::default();
             news.watch(instant(second), instant(second + 1));
-            news.change("a", instant(second), Standing::of(&Desk { state: Some(*state), tier: Tier::Fresh, ..Desk::default() }));
+            news.change("a", instant(second), PackedState::of(&Desk { state: Some(*state), tier: Tier::Fresh, ..Desk::default() }));
             whole.add(news.clone());
             journal.save(&news, || whole.clone()).unwrap();
         }

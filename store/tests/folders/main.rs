@@ -8,7 +8,8 @@ mod writing;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lamplight_shared::{Board, judge};
+use lamplight_rules::judge;
+use lamplight_shared::Board;
 use lamplight_store::clock;
 use lamplight_store::office::{Office, Reader};
 use tempfile::TempDir;

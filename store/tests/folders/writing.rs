@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use lamplight_shared::change::Report;
+use lamplight_rules::desks::report::Report;
 use lamplight_store::office::{self, Filed};
 
 use crate::{Scratch, board, status};

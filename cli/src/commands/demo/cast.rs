@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use lamplight_rules::desks::report::Report;
 use lamplight_shared::State;
-use lamplight_shared::change::Report;
 use lamplight_shared::time::{DAY, HOUR, MINUTE};
 
 pub const BLOCK: &str = "The bank export is missing two days";

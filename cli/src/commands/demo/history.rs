@@ -1,6 +1,6 @@
 //! The example's past week, with one night on which its server was down.
 
-use lamplight_shared::history::{History, MOST_CHANGES, Standing};
+use lamplight_rules::history::{History, MOST_CHANGES, PackedState};
 use lamplight_shared::time::{DAY, HOUR, MINUTE, WEEK};
 use lamplight_shared::{Desk, Stamp, State, Tier};
 
@@ -17,7 +17,7 @@ pub fn invent(bots: &[Bot], now: Stamp) -> History {
         let mut note = |ago: i64, state: Option<State>, tier| {
             let parked = state == Some(State::Parked);
             let desk = Desk { state, tier, parked, ..Desk::default() };
-            history.change(&bot.id, now + -ago, Standing::of(&desk));
+            history.change(&bot.id, now + -ago, PackedState::of(&desk));
         };
         let Some((last, age)) = bot.part.last_word(|range| range.end) else {
             note(WEEK, None, Tier::Unknown);

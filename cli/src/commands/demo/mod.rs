@@ -12,15 +12,15 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use clap::Args;
-use lamplight_shared::change::Report;
-use lamplight_shared::reading::config;
-use lamplight_shared::reading::stamp::Setting;
+use lamplight_rules::desks::report::Report;
+use lamplight_rules::time::stamp::Setting;
+use lamplight_rules::{config, limits};
 use lamplight_shared::time::{DAY, HOUR};
-use lamplight_shared::{Stamp, State, limits};
-use lamplight_store::office::Office;
+use lamplight_shared::{Stamp, State};
+use lamplight_store::clock;
+use lamplight_store::office::{self, Office};
 use lamplight_store::state::StateFolder;
 use lamplight_store::state::history::Journal;
-use lamplight_store::{clock, office};
 
 use self::cast::{Bot, Part};
 use super::serve::Serving;

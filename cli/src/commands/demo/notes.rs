@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use lamplight_rules::notes::{Addition, Subject};
 use lamplight_shared::Stamp;
-use lamplight_shared::notes::{Addition, Subject};
 use lamplight_shared::time::HOUR;
 use lamplight_store::office::notes;
 

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
+use lamplight_rules::receipts::path;
+use lamplight_rules::receipts::receipt::{Ending, Receipt};
 use lamplight_shared::Stamp;
-use lamplight_shared::receipts::path;
-use lamplight_shared::receipts::receipt::{Ending, Receipt};
 use lamplight_shared::time::{DAY, HOUR};
 
 /// Returns their part of the config.

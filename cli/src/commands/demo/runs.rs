@@ -4,12 +4,12 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
+use lamplight_rules::runs::change::Change;
+use lamplight_rules::runs::log::{self, Entry};
+use lamplight_rules::runs::plan::{Plan, PlannedTask};
+use lamplight_rules::runs::write;
+use lamplight_rules::time::cadence::Period;
 use lamplight_shared::Stamp;
-use lamplight_shared::cadence::Period;
-use lamplight_shared::runs::change::Change;
-use lamplight_shared::runs::log::{self, Entry};
-use lamplight_shared::runs::plan::{Plan, PlannedTask};
-use lamplight_shared::runs::write;
 use lamplight_shared::time::{DAY, MINUTE};
 use lamplight_store::office::runs::{self, RUNS};
 

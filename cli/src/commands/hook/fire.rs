@@ -10,12 +10,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow, bail};
-use lamplight_shared::cadence::Period;
-use lamplight_shared::change::conversation::Event;
-use lamplight_shared::change::{Cue, Report};
-use lamplight_shared::hooks::Runtime;
-use lamplight_shared::hooks::payload::Payload;
-use lamplight_shared::limits::Size;
+use lamplight_rules::desks::report::conversation::Event;
+use lamplight_rules::desks::report::{JobEvent, Report};
+use lamplight_rules::jobs::hooks::Runtime;
+use lamplight_rules::jobs::hooks::payload::Payload;
+use lamplight_rules::time::cadence::Period;
+use lamplight_shared::Size;
 use lamplight_store::office::Office;
 
 use super::project::Project;
@@ -61,8 +61,8 @@ fn report(
     let Some(event) = payload.event() else { return Ok(()) };
     let project = Project::find(runtime, payload);
     let desk = destination.desk().map_or_else(|| project.desk(), |desk| Ok(desk.to_owned()))?;
-    let cue = Cue::Conversation(Event { branch: project.branch(), ..event });
-    let report = Report { cue: Some(cue), ..Report::default() };
+    let event = JobEvent::Conversation(Event { branch: project.branch(), ..event });
+    let report = Report { event: Some(event), ..Report::default() };
     let filed = Place::new(folders, &destination.remote)
         .and_then(|place| place.report(&desk, &report))
         .with_context(|| format!("desk {desk}"))?;

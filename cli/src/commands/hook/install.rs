@@ -8,12 +8,12 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, anyhow, bail};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use lamplight_shared::hooks::Runtime;
-use lamplight_shared::hooks::settings::{self, Edited};
-use lamplight_shared::limits;
-use lamplight_shared::reading::names::check_id;
-use lamplight_shared::runs::recovery::shell_word;
-use lamplight_store::folder::plainly;
+use lamplight_rules::jobs::hooks::Runtime;
+use lamplight_rules::jobs::hooks::settings::{self, Edited};
+use lamplight_rules::limits;
+use lamplight_rules::reading::names::check_id;
+use lamplight_rules::runs::recovery::shell_word;
+use lamplight_store::folder::io_cause;
 use lamplight_store::office;
 
 use super::Destination;
@@ -121,7 +121,7 @@ impl Settings {
         if let Err(error) = replace(&path, &edited.text) {
             bail!(
                 "{shown} was not written ({}); check that this user may write there",
-                plainly(&error)
+                io_cause(&error)
             );
         }
         screen.line(PLAIN, &format!("Changed {shown}:"));

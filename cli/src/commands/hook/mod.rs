@@ -6,13 +6,14 @@ mod log;
 mod project;
 
 use clap::{Args, Subcommand};
-use lamplight_shared::cadence::Period;
-use lamplight_shared::hooks::Runtime;
+use lamplight_rules::jobs::hooks::Runtime;
+use lamplight_rules::time::cadence::Period;
 
-pub use self::fire::absorb_usage_error;
 use crate::options::Folders;
 use crate::output::Outcome;
 use crate::place::Remote;
+
+pub use self::fire::absorb_usage_error;
 
 /// Report from an agent runtime's own events
 #[derive(Subcommand)]

@@ -5,9 +5,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
-use lamplight_shared::hooks::Runtime;
-use lamplight_shared::hooks::payload::Payload;
-use lamplight_shared::reading::names::check_id;
+use lamplight_rules::jobs::hooks::Runtime;
+use lamplight_rules::jobs::hooks::payload::Payload;
+use lamplight_rules::reading::names::check_id;
 
 pub struct Project {
     root: PathBuf,

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use clap::Args;
+use lamplight_rules::receipts::verdict::{CycleVerdict, NoCycle, Question};
+use lamplight_rules::time::cadence::Period;
 use lamplight_shared::Stamp;
-use lamplight_shared::cadence::Period;
 use lamplight_shared::receipts::Verdict;
-use lamplight_shared::receipts::verdict::{Answer, NoCycle, Question};
 use lamplight_shared::time::MINUTE;
 use lamplight_store::clock;
 use lamplight_store::state::keys::Keys;
@@ -74,7 +74,11 @@ impl Check {
         let ask = || match verdict() {
             Err(error) if !error.is::<NoCycle>() => {
                 let grace_left = error.is::<Unreachable>().then_some(MINUTE);
-                Ok(Answer { sentence: format!("{error:#}"), grace_left, ..Answer::default() })
+                Ok(CycleVerdict {
+                    sentence: format!("{error:#}"),
+                    grace_left,
+                    ..CycleVerdict::default()
+                })
             }
             answer => answer,
         };

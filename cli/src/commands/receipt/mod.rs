@@ -5,8 +5,8 @@ mod scanned;
 mod sign;
 
 use clap::{Args, Subcommand};
+use lamplight_rules::receipts::signature::PublicKey;
 use lamplight_shared::Stamp;
-use lamplight_shared::receipts::signature::PublicKey;
 use lamplight_shared::receipts::{Producer, Verdict};
 use lamplight_store::clock;
 use lamplight_store::office::receipts::KeyChange;

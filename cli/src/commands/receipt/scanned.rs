@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::anyhow;
-use lamplight_store::folder::plainly;
+use lamplight_store::folder::io_cause;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
@@ -13,7 +13,7 @@ use crate::options::open_input;
 pub fn digest(path: &Path) -> anyhow::Result<String> {
     let digest = if path.is_dir() { of_folder(path) } else { of_file(path) };
     let digest = digest.map_err(|error| {
-        anyhow!("{} cannot be read ({}); check --scanned", path.display(), plainly(&error))
+        anyhow!("{} cannot be read ({}); check --scanned", path.display(), io_cause(&error))
     })?;
     Ok(format!("sha256:{digest}"))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
-use lamplight_shared::receipts::receipt::{Ending, Receipt};
+use lamplight_rules::receipts::receipt::{Ending, Receipt};
 use lamplight_store::clock;
 use lamplight_store::state::keys::Keys;
 

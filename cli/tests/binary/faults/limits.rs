@@ -2,9 +2,9 @@
 
 use std::fs::{self, File};
 
-use lamplight_shared::Board;
-use lamplight_shared::limits::{self, Size};
+use lamplight_rules::limits;
 use lamplight_shared::runs::RunState;
+use lamplight_shared::{Board, Size};
 use lamplight_store::clock;
 use serde_json::json;
 

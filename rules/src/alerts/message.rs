@@ -1,0 +1,130 @@
+//! One alert, in words.
+
+use lamplight_shared::wording::{count, cut, inert};
+use lamplight_shared::{Attention, AttentionKind, Stamp};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum News {
+    Needs,
+    /// A reminder.
+    Still,
+    Gone,
+    /// No longer watched, which is not the same as well.
+    Parked,
+    Recovered,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub news: News,
+    pub kind: AttentionKind,
+    pub subject: String,
+    /// When it began to need someone.
+    pub since: Stamp,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    /// The same on every attempt.
+    pub id: String,
+    pub at: Stamp,
+    /// None in a test.
+    pub items: Vec<Item>,
+}
+
+impl Item {
+    pub(super) fn new(news: News, attention: &Attention) -> Self {
+        let (subject, was) = (&attention.subject, attention.kind.word());
+        let text = match news {
+            News::Needs => attention.text.clone(),
+            News::Still => format!("Still: {}", attention.text),
+            News::Gone => format!("{subject} is gone from the board; it was last {was}."),
+            News::Parked => format!("{subject} now counts as parked; it was last {was}."),
+            News::Recovered => format!("{subject} has recovered."),
+        };
+        Self {
+            news,
+            kind: attention.kind,
+            subject: subject.clone(),
+            since: attention.since,
+            text: inert(&text),
+        }
+    }
+}
+
+impl Message {
+    pub fn is_urgent(&self) -> bool {
+        self.items.iter().any(|item| item.news <= News::Gone)
+    }
+
+    /// Two messages that together say the same. Their ids too are the same on every attempt.
+    pub fn halves(&self) -> [Self; 2] {
+        let (first, second) = self.items.split_at(self.items.len() / 2);
+        [("a", first), ("b", second)].map(|(letter, items)| Self {
+            id: format!("{}-{letter}", self.id),
+            at: self.at,
+            items: items.to_vec(),
+        })
+    }
+
+    /// The same news without a bot's words, unless that is what this is already.
+    pub fn reworded(&self) -> Option<Self> {
+        let reword = |item: &Item| Item {
+            text: format!(
+                "This receiver refused the details ({}); see the board.",
+                item.kind.word()
+            ),
+            ..item.clone()
+        };
+        let items: Vec<_> = self.items.iter().map(reword).collect();
+        (items != self.items).then(|| Self { id: self.id.clone(), at: self.at, items })
+    }
+
+    /// Lamplight's own words, with none of a bot's.
+    pub fn title(&self) -> String {
+        let number =
+            |wanted: &[News]| self.items.iter().filter(|item| wanted.contains(&item.news)).count();
+        let needing = number(&[News::Needs, News::Still]);
+        let needs = (needing > 0).then(|| {
+            format!("{} need{} you", count(needing, "thing"), if needing == 1 { "s" } else { "" })
+        });
+        let others =
+            [(News::Gone, "gone"), (News::Parked, "parked"), (News::Recovered, "recovered")]
+                .map(|(news, word)| (number(&[news]), word));
+        let parts: Vec<_> = needs
+            .into_iter()
+            .chain(
+                others
+                    .iter()
+                    .filter(|(number, _)| *number > 0)
+                    .map(|(number, word)| format!("{number} {word}")),
+            )
+            .collect();
+        format!(
+            "Lamplight: {}",
+            if parts.is_empty() { "a test".to_owned() } else { parts.join(", ") }
+        )
+    }
+
+    /// One line for each item, each through `escape`, as many as fit in `limit` bytes.
+    pub(super) fn body(&self, limit: usize, escape: impl Fn(&str) -> String) -> String {
+        const ROOM_FOR_THE_COUNT: usize = 24;
+        if self.items.is_empty() {
+            return "This is a test. Alerts will arrive here.".to_owned();
+        }
+        let mut lines = Vec::new();
+        let mut length = ROOM_FOR_THE_COUNT;
+        for line in self.items.iter().map(|item| escape(&cut(&item.text, 240))) {
+            length += line.len() + 1;
+            if length > limit {
+                lines.push(format!("and {} more", self.items.len() - lines.len()));
+                break;
+            }
+            lines.push(line);
+        }
+        lines.join("\n")
+    }
+}

@@ -1,0 +1,249 @@
+//! `lamplight.toml`. Strict about names, since a misspelt setting would silently watch nothing.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use lamplight_shared::time::{DAY, HOUR};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, de};
+use toml::Spanned;
+
+use crate::reading::names::{check_id, desk_id};
+use crate::reading::{decode, line_at, pasting_remedy, quoted, saving_fault, unfenced};
+use crate::time::cadence::{Cadence, Period};
+use crate::time::zone::{Schedule, Zone};
+
+pub const FILE_NAME: &str = "lamplight.toml";
+
+/// An office's settings. All of them are optional.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// For stamps without an offset and for schedules, such as "Europe/Lisbon".
+    pub timezone: Option<Zone>,
+    /// Names of JSON files that are not desks; `*`, `?` and `[…]` are wildcards.
+    pub ignore: Vec<Glob>,
+    pub tiers: Tiers,
+    /// The roster, by each room's slug.
+    pub rooms: BTreeMap<String, RoomConfig>,
+    /// Cadences, by each desk's id.
+    pub desks: BTreeMap<String, Cadence>,
+    /// Those that must leave a receipt, by id.
+    pub producers: BTreeMap<String, ProducerConfig>,
+}
+
+/// The greatest age of each tier, for desks with no cadence. Older than `stale` is cold.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tiers {
+    pub fresh: Period,
+    pub aging: Period,
+    pub stale: Period,
+}
+
+impl Default for Tiers {
+    fn default() -> Self {
+        let [fresh, aging, stale] = [4, 24, 48].map(|hours| Period::from_seconds(hours * HOUR));
+        Self { fresh, aging, stale }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RoomConfig {
+    /// Default: the slug.
+    pub name: Option<String>,
+    /// The ids seated here. One with no file is unknown, and needs attention.
+    #[schemars(with = "Vec<String>", skip_serializing)]
+    pub desks: Vec<Spanned<String>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProducerConfig {
+    /// The longest gap between two receipts, such as "1h".
+    pub every: Option<Period>,
+    /// When it runs, as cron's five fields in the office's `timezone`.
+    pub schedule: Option<Schedule>,
+    /// How late a receipt may be. Default: a fifth of the interval, at least a minute.
+    pub grace: Option<Period>,
+    /// This many cycles in a row with nothing examined need attention; 0 means never.
+    /// Default: a day's worth, and at least three.
+    pub max_empty_cycles: Option<usize>,
+}
+
+impl ProducerConfig {
+    pub fn cadence(&self) -> Cadence {
+        Cadence { every: self.every, schedule: self.schedule.clone(), grace: self.grace }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Glob(glob::Pattern);
+
+impl Glob {
+    /// The pattern that matches this name alone.
+    pub fn literal(file_name: &str) -> String {
+        glob::Pattern::escape(file_name)
+    }
+}
+
+impl FromStr for Glob {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let pattern = glob::Pattern::new(text.trim_start_matches("./"));
+        pattern
+            .map(Self)
+            .map_err(|error| format!("{} is not a pattern ({})", quoted(text), error.msg))
+    }
+}
+
+impl Config {
+    /// The error is a sentence that names the line, the cause and the remedy.
+    pub fn read(bytes: &[u8]) -> Result<Self, String> {
+        let decoded = decode(bytes);
+        if let Some(problem) = decoded.problem() {
+            return Err(problem);
+        }
+        let text = unfenced(&decoded.text);
+        let config: Self = toml::from_str(text).map_err(|error| explain(text, &error))?;
+        config.check(text)?;
+        Ok(config)
+    }
+
+    /// Only `timezone` and `ignore`, which TOML puts before the first table: a writer needs no
+    /// more, and must not slow down as the roster grows.
+    pub fn read_head(bytes: &[u8]) -> Result<Self, String> {
+        let text = decode(bytes).text;
+        let head = unfenced(&text)
+            .split_inclusive('\n')
+            .take_while(|line| !line.trim_start().starts_with('['));
+        Self::read(head.collect::<String>().as_bytes())
+    }
+
+    /// All but the tables of rooms and desks, which grow with the office and say nothing about a
+    /// producer. A fault among those is the board's to announce, unless it is a setting that was
+    /// meant for producers and has strayed under one of them.
+    pub fn read_without_roster(bytes: &[u8]) -> Result<Self, String> {
+        let text = decode(bytes);
+        let (mut is_roster, mut has_stray) = (false, false);
+        let rest = unfenced(&text.text).split_inclusive('\n').filter(|line| {
+            if let Some(table) = line.trim_start().strip_prefix('[') {
+                is_roster = table.starts_with("rooms.") || table.starts_with("desks.");
+            }
+            let is_about_producers = |key| line.trim_start().starts_with(key);
+            has_stray |= is_roster && ["timezone", "producers"].into_iter().any(is_about_producers);
+            !is_roster
+        });
+        match Self::read(rest.collect::<String>().as_bytes()) {
+            Ok(config) if text.damaged_line.is_none() && !has_stray => Ok(config),
+            // The whole file gives the true line, and reads a long string that looks like a table.
+            _ => Self::read(bytes),
+        }
+    }
+
+    /// The id of the desk that this file is, if it is one.
+    pub fn desk_id<'a>(&self, file_name: &'a str) -> Option<&'a str> {
+        desk_id(file_name).filter(|_| !self.ignore.iter().any(|glob| glob.0.matches(file_name)))
+    }
+
+    /// One that has promised nothing is expected daily, or its last verdict would stand for ever.
+    pub fn producer_cadence(&self, id: &str) -> Cadence {
+        let cadence = self.producers.get(id).map(ProducerConfig::cadence).unwrap_or_default();
+        if cadence.is_set() {
+            cadence
+        } else {
+            Cadence { every: Some(Period::from_seconds(DAY)), ..cadence }
+        }
+    }
+
+    pub fn schedule_zone(&self) -> Zone {
+        self.timezone.clone().unwrap_or(Zone::UTC)
+    }
+
+    fn check(&self, text: &str) -> Result<(), String> {
+        let line_of = |needle: &str| line_at(text, text.find(needle).unwrap_or(0));
+        let Tiers { fresh, aging, stale } = self.tiers;
+        if fresh > aging || aging > stale {
+            return Err(format!(
+                "Line {}: the tiers are out of order (fresh {fresh}, aging {aging}, stale {stale}); make each at least as long as the one before.",
+                line_of("tiers")
+            ));
+        }
+        let mut seated = BTreeMap::new();
+        for (slug, room) in &self.rooms {
+            for id in &room.desks {
+                let line = || line_at(text, id.span().start);
+                check_id(id.as_ref()).map_err(|cause| format!("Line {}: {cause}.", line()))?;
+                if let Some(other) = seated.insert(id.as_ref(), slug).filter(|other| *other != slug)
+                {
+                    let (id, other, slug) = (quoted(id.as_ref()), quoted(other), quoted(slug));
+                    return Err(format!(
+                        "Line {}: {id} is seated in both {other} and {slug}; keep one seat.",
+                        line()
+                    ));
+                }
+            }
+        }
+        self.desks.keys().chain(self.producers.keys()).try_for_each(|id| {
+            check_id(id).map_err(|cause| format!("Line {}: {cause}.", line_of(id)))
+        })
+    }
+}
+
+fn explain(text: &str, error: &toml::de::Error) -> String {
+    saving_fault(text).unwrap_or_else(|| {
+        let line = line_at(text, error.span().map_or(0, |span| span.start));
+        let cause = error.message().trim().replace('\n', ", ");
+        let has_remedy = cause.contains("; ");
+        let remedy = pasting_remedy(text, line).or((!has_remedy).then_some("correct or remove it"));
+        format!(
+            "Line {line}: {cause}{}.",
+            remedy.map(|remedy| format!("; {remedy}")).unwrap_or_default()
+        )
+    })
+}
+
+struct Parsed<T>(&'static str, PhantomData<T>);
+
+impl<T: FromStr<Err = String>> de::Visitor<'_> for Parsed<T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "text in quotes, such as {:?}", self.0)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+}
+
+/// Settings that are written as a string and read by `FromStr`.
+macro_rules! written_as_text {
+    ($($name:ident: $example:literal),*) => {$(
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.deserialize_str(Parsed($example, PhantomData))
+            }
+        }
+
+        impl JsonSchema for $name {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({ "type": "string", "examples": [$example] })
+            }
+        }
+    )*};
+}
+
+written_as_text!(Period: "15m", Zone: "Europe/Lisbon", Schedule: "0 2 * * *", Glob: "package*.json");

@@ -1,0 +1,6 @@
+//! A desk's status file: reading it, changing it, and what is remembered of it.
+
+pub mod ownership;
+pub mod record;
+pub mod report;
+pub mod status;

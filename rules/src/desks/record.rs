@@ -1,0 +1,68 @@
+//! What is remembered of a desk's files between readings.
+
+use std::sync::Arc;
+
+use lamplight_shared::{Stamp, State};
+
+use super::status::Status;
+use crate::digest::digest;
+use crate::fault::Fault;
+
+/// A bio or a report. Its text stays on disk until someone opens the desk.
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub struct DocumentRecord {
+    /// Within the office.
+    pub path: String,
+    pub digest: u64,
+    pub problem: Option<String>,
+}
+
+/// One status file, with what earlier readings of it have taught.
+#[derive(Clone, Debug, Default)]
+pub struct DeskRecord {
+    /// The last content that could be read.
+    pub status: Option<Arc<Status>>,
+    pub digest: u64,
+    /// Why the file cannot be read now.
+    pub failure: Option<Fault>,
+    /// When the current stamp was first written. Rewriting or touching the file leaves this
+    /// alone, so an invented stamp stays unbelievable.
+    pub stamped: Stamp,
+    /// The same by the file's own date, which may have been ahead of the clock.
+    pub dated: Stamp,
+    /// The first stamp of the current unbroken run of `blocked` reports.
+    pub blocked_since: Option<Stamp>,
+}
+
+impl DeskRecord {
+    pub fn already_holds(&self, reading: &Result<Status, String>) -> bool {
+        match (reading, &self.failure) {
+            (Ok(status), None) => self.status.as_deref() == Some(status),
+            (Err(cause), Some(failure)) => *cause == failure.cause,
+            _ => false,
+        }
+    }
+
+    /// Takes in a new reading of the file, which was last modified at `written`.
+    pub fn update(&mut self, reading: Result<Status, String>, written: Stamp, now: Stamp) {
+        let (dated, written) = (written, written.min(now));
+        match reading {
+            Ok(status) => {
+                if self.status.as_ref().is_none_or(|earlier| earlier.updated != status.updated) {
+                    (self.stamped, self.dated) = (written, dated);
+                }
+                let began = status.blocked_since.or(self.blocked_since).or(status.updated);
+                self.blocked_since = began
+                    .map(|began| began.min(now))
+                    .filter(|_| status.state == Some(State::Blocked));
+                self.digest = digest(&status);
+                self.status = Some(Arc::new(status));
+                self.failure = None;
+            }
+            Err(cause) => {
+                let first_seen = if self.status.is_some() { now } else { written };
+                self.failure = Some(Fault::continuing(self.failure.as_ref(), cause, first_seen));
+            }
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! A bot's status file.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use jsonc_parser::ast::{Object, Value};
+use lamplight_shared::board::{ExtraField, Finished};
+use lamplight_shared::{Stamp, State};
+
+use crate::reading::json::{self, as_written, field, is_blank, is_key};
+use crate::reading::{decode, quoted, unfenced};
+use crate::time::cadence::Period;
+use crate::time::stamp::{self, Setting};
+
+/// What a bot says about itself. It rewrites this file as it works; other fields are allowed,
+/// and are shown in the desk's detail.
+#[derive(Clone, Debug, Default, PartialEq, Hash, schemars::JsonSchema)]
+pub struct Status {
+    /// What to call the bot. Default: the file's name.
+    pub name: Option<String>,
+    /// Where it sits, unless lamplight.toml seats it.
+    pub room: Option<String>,
+    /// What it is for, in a few words.
+    pub role: Option<String>,
+    #[schemars(with = "State")]
+    pub state: Option<State>,
+    /// What it is on, in one line.
+    pub doing: Option<String>,
+    /// When this file was written, taken from the clock, with an offset. The only heartbeat.
+    #[schemars(with = "Stamp")]
+    pub updated: Option<Stamp>,
+    /// Why it is blocked.
+    pub block: Option<String>,
+    /// What it will do next.
+    pub next: Option<String>,
+    /// What it really finished in the last seven days.
+    #[schemars(default)]
+    pub week: Vec<Finished>,
+    /// Its promise to report again within this time, such as "15m".
+    pub every: Option<Period>,
+    /// It works only when a person asks, so its silence pages nobody.
+    pub on_demand: Option<bool>,
+    /// The start of [`BLOCKED_SPAN`].
+    #[schemars(skip)]
+    pub blocked_since: Option<Stamp>,
+    #[schemars(skip)]
+    pub extra: Vec<ExtraField>,
+    #[schemars(skip)]
+    pub problems: Vec<String>,
+}
+
+/// Where reports keep the first and latest stamps of a block, as `FIRST/LATEST`, so that every
+/// reader dates it alike.
+pub(crate) const BLOCKED_SPAN: &str = "blocked_span";
+
+const FIELDS: [&str; 12] = [
+    "name",
+    "room",
+    "role",
+    "state",
+    "doing",
+    "updated",
+    "block",
+    "next",
+    "week",
+    "every",
+    "on_demand",
+    BLOCKED_SPAN,
+];
+const STATE_WORDS: &str = "write idle, working, blocked or parked";
+
+/// A fault in one field is a problem and costs that field alone.
+pub fn read(bytes: &[u8], setting: Setting<'_>) -> Result<Status, String> {
+    let decoded = decode(bytes);
+    let source = unfenced(&decoded.text);
+    let object = json::parse_object(source)?;
+    let mut fields = Fields { source, setting, values: [None; FIELDS.len()], problems: Vec::new() };
+    fields.problems.extend(decoded.problem());
+    let extra = fields.sort_out(&object);
+    let updated = fields.updated();
+    Ok(Status {
+        updated,
+        blocked_since: fields.blocked_since(updated),
+        state: fields.state(),
+        name: fields.text("name"),
+        room: fields.text("room"),
+        role: fields.text("role"),
+        doing: fields.text("doing"),
+        block: fields.text("block").filter(|reason| !means_nothing(reason)),
+        next: fields.text("next").filter(|plan| !means_nothing(plan)),
+        week: fields.week(),
+        every: fields.every(),
+        on_demand: fields.on_demand(),
+        extra,
+        problems: fields.problems,
+    })
+}
+
+/// Whether this is JSON of some other kind, such as a `package.json`.
+pub fn is_foreign(bytes: &[u8]) -> bool {
+    let text = decode(bytes).text;
+    match jsonc_parser::parse_to_ast(unfenced(&text), &Default::default(), &json::options()) {
+        Ok(parsed) => match parsed.value {
+            Some(Value::Object(object)) => {
+                ["state", "updated"].iter().all(|name| field(&object, name).is_none())
+            }
+            other => other.is_some(),
+        },
+        Err(_) => false,
+    }
+}
+
+/// Reads one entry of `week`. The error continues a sentence that names the entry.
+pub(crate) fn finished(
+    entry: &Value<'_>,
+    source: &str,
+    setting: Setting<'_>,
+) -> Result<Finished, String> {
+    let part = |name| {
+        entry.as_object().and_then(|entry| field(entry, name)).filter(|value| !is_blank(value))
+    };
+    let (Some(at), Some(did)) = (part("at"), part("did")) else {
+        return Err(format!(
+            "is {}; write it as {{\"at\": \"2027-03-09T08:15:00Z\", \"did\": \"…\"}}",
+            quoted(as_written(entry, source))
+        ));
+    };
+    let did = as_written(did, source).trim().to_owned();
+    // A day is precise enough for a week's work, though not for a heartbeat.
+    let at = as_written(at, source).trim();
+    let at = Stamp::from_rfc3339(&format!("{at}T00:00:00Z"))
+        .map_or_else(|| stamp::read(at, setting), Ok);
+    match at {
+        Ok(at) => Ok(Finished { at, did }),
+        Err(cause) => Err(format!("({}) is left out: its `at` {cause}", quoted(&did))),
+    }
+}
+
+struct Fields<'a> {
+    source: &'a str,
+    setting: Setting<'a>,
+    values: [Option<&'a Value<'a>>; FIELDS.len()],
+    problems: Vec<String>,
+}
+
+impl<'a> Fields<'a> {
+    /// Files the known fields and returns the others.
+    fn sort_out(&mut self, object: &'a Object<'a>) -> Vec<ExtraField> {
+        let mut extra = Vec::new();
+        let mut repeated = [false; FIELDS.len()];
+        for property in &object.properties {
+            let (key, value) = (property.name.as_str(), as_written(&property.value, self.source));
+            match FIELDS.iter().position(|name| is_key(key, name)) {
+                Some(index) => {
+                    let earlier = self.values[index].replace(&property.value);
+                    repeated[index] |=
+                        earlier.is_some_and(|earlier| as_written(earlier, self.source) != value);
+                }
+                None if key == "$schema" => {}
+                None => extra.push(ExtraField { name: key.to_owned(), value: value.to_owned() }),
+            }
+        }
+        for (name, _) in FIELDS.iter().zip(repeated).filter(|(_, repeated)| *repeated) {
+            self.problem(name, "is given more than once, and the last is shown; keep only one");
+        }
+        extra
+    }
+
+    fn value(&self, name: &str) -> Option<&'a Value<'a>> {
+        self.values[FIELDS.iter().position(|field| *field == name)?]
+            .filter(|value| !is_blank(value))
+    }
+
+    fn written(&self, name: &str) -> Option<&'a str> {
+        Some(as_written(self.value(name)?, self.source).trim())
+    }
+
+    fn problem(&mut self, name: &str, rest: &str) {
+        self.problems.push(format!("`{name}` {rest}."));
+    }
+
+    fn checked<T>(&mut self, name: &str, result: Result<T, String>) -> Option<T> {
+        result.map_err(|rest| self.problem(name, &rest)).ok()
+    }
+
+    fn text(&mut self, name: &str) -> Option<String> {
+        let text = match self.value(name)? {
+            Value::BooleanLit(flag) if !flag.value => return None,
+            Value::Array(list)
+                if list.elements.iter().all(|item| item.as_string_lit().is_some()) =>
+            {
+                let items: Vec<_> =
+                    list.elements.iter().map(|item| as_written(item, self.source).trim()).collect();
+                Cow::Owned(items.join("; "))
+            }
+            other => {
+                if !matches!(other, Value::StringLit(_) | Value::NumberLit(_)) {
+                    self.problem(name, &format!("is {}; write it as text", json::kind(other)));
+                }
+                Cow::Borrowed(as_written(other, self.source).trim())
+            }
+        };
+        (!text.is_empty()).then(|| text.into_owned())
+    }
+
+    fn updated(&mut self) -> Option<Stamp> {
+        let result = match self.written("updated") {
+            Some(text) => stamp::read(text, self.setting),
+            None => {
+                Err("is missing; write the time of each report there, such as 2027-03-09T08:15:00Z"
+                    .to_owned())
+            }
+        };
+        self.checked("updated", result)
+    }
+
+    /// A span that ends at another stamp was left behind by a writer that does not keep it.
+    fn blocked_since(&self, updated: Option<Stamp>) -> Option<Stamp> {
+        let (first, latest) = self.written(BLOCKED_SPAN)?.split_once('/')?;
+        let (first, latest) = (Stamp::from_rfc3339(first)?, Stamp::from_rfc3339(latest)?);
+        (first <= latest && Some(latest) == updated).then_some(first)
+    }
+
+    fn state(&mut self) -> Option<State> {
+        let result = match self.written("state") {
+            Some(word) => {
+                State::from_word(word).ok_or_else(|| format!("is {}; {STATE_WORDS}", quoted(word)))
+            }
+            None => Err(format!("is missing; {STATE_WORDS}")),
+        };
+        self.checked("state", result)
+    }
+
+    fn every(&mut self) -> Option<Period> {
+        let result =
+            self.written("every")?.parse().map_err(|cause| format!("is not used: {cause}"));
+        self.checked("every", result).filter(|every: &Period| every.seconds() > 0)
+    }
+
+    fn on_demand(&mut self) -> Option<bool> {
+        let word = self.written("on_demand")?;
+        let result = match word.to_lowercase().as_str() {
+            "true" | "yes" | "1" => Ok(true),
+            "false" | "no" | "0" => Ok(false),
+            _ => Err(format!("is {}; write true or false", quoted(word))),
+        };
+        self.checked("on_demand", result)
+    }
+
+    /// Newest first.
+    fn week(&mut self) -> Vec<Finished> {
+        const MOST_NAMED: usize = 3;
+        let entries = match self.value("week") {
+            None => &[],
+            Some(Value::Array(list)) => list.elements.as_slice(),
+            // PowerShell writes a list of one as its only element.
+            Some(lone) => std::slice::from_ref(lone),
+        };
+        let mut week = Vec::with_capacity(entries.len());
+        let mut bad = 0;
+        for (index, entry) in entries.iter().enumerate() {
+            match finished(entry, self.source, self.setting) {
+                Ok(entry) => week.push(entry),
+                Err(rest) => {
+                    bad += 1;
+                    if bad <= MOST_NAMED {
+                        self.problem("week", &format!("entry {} {rest}", index + 1));
+                    }
+                }
+            }
+        }
+        if bad > MOST_NAMED {
+            self.problem(
+                "week",
+                &format!("has {} more that cannot be read; mend them likewise", bad - MOST_NAMED),
+            );
+        }
+        week.reverse();
+        week.sort_by_key(|entry| Reverse(entry.at));
+        week
+    }
+}
+
+/// What shell templates, Python and models put where they mean null.
+fn means_nothing(text: &str) -> bool {
+    ["null", "none", "nil", "n/a", "-"].iter().any(|word| word.eq_ignore_ascii_case(text))
+}

@@ -1,0 +1,23 @@
+//! Lamplight's decisions, one module for each subject. Nothing here does I/O or reads a clock:
+//! `now` is an argument.
+
+pub mod alerts;
+pub mod config;
+pub mod desks;
+pub mod digest;
+pub mod fault;
+pub mod history;
+pub mod jobs;
+pub mod judge;
+pub mod limits;
+pub mod metrics;
+pub mod notes;
+pub mod reading;
+pub mod receipts;
+pub mod records;
+mod refusal;
+pub mod runs;
+pub mod schema;
+pub mod time;
+
+pub use self::refusal::Refusal;

@@ -1,0 +1,30 @@
+//! Past each of these comes a quick refusal that names it.
+
+use lamplight_shared::Size;
+
+pub const STATUS_FILE: Size = Size(256 * KIB);
+pub const RECEIPT: Size = STATUS_FILE;
+/// What every JSON reader holds exactly.
+pub const LARGEST_NUMBER: u64 = (1 << 53) - 1;
+/// A bio or a daily report.
+pub const DOCUMENT: Size = Size(KIB * KIB);
+pub const CONFIG: Size = Size(8 * KIB * KIB);
+pub const RUN: Size = Size(16 * KIB * KIB);
+/// Past this, a run takes no more text. Changes of status are never refused, so a run that
+/// Lamplight has written to is read up to [`RUN_GROWN`].
+pub const RUN_TEXT_UNTIL: Size = Size(15 * KIB * KIB);
+pub const RUN_GROWN: Size = Size(32 * KIB * KIB);
+pub const RUN_LOG: Size = Size(256 * KIB * KIB);
+pub const RUN_TASKS: usize = 5_000;
+/// In bytes: one text in a run, and what `check` lets one task take.
+pub const RUN_TEXT: usize = 1024;
+pub const TASK_ADVICE: usize = 4096;
+pub const JSON_NESTING: usize = 64;
+pub const DESKS: usize = 50_000;
+/// In bytes. It leaves room, within a file name's 255, for what a temporary name adds.
+pub const ID_LENGTH: usize = 120;
+
+const KIB: u64 = 1024;
+
+/// In seconds.
+pub const LONGEST_SNOOZE: i64 = lamplight_shared::time::WEEK;

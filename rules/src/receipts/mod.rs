@@ -1,0 +1,8 @@
+//! Producer receipts: a producer signs for its output, even when that is nothing.
+
+pub mod cycles;
+pub mod path;
+pub(crate) mod producer;
+pub mod receipt;
+pub mod signature;
+pub mod verdict;

@@ -1,0 +1,53 @@
+//! Everything that is known about an office, ready to be judged.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use lamplight_shared::Stamp;
+
+use crate::config::Config;
+use crate::desks::record::{DeskRecord, DocumentRecord};
+use crate::fault::Fault;
+use crate::limits::LONGEST_SNOOZE;
+use crate::receipts::receipt::ReceiptFile;
+use crate::runs::record::RunRecord;
+
+#[derive(Clone, Debug, Default)]
+pub struct Records {
+    /// The last config that could be read.
+    pub config: Config,
+    pub config_written: Stamp,
+    pub desks: BTreeMap<String, DeskRecord>,
+    /// By desk id.
+    pub bios: BTreeMap<String, DocumentRecord>,
+    /// Each desk's newest daily report.
+    pub reports: BTreeMap<String, DocumentRecord>,
+    pub runs: BTreeMap<String, RunRecord>,
+    /// Each producer's latest files, newest first.
+    pub receipts: BTreeMap<String, Arc<[ReceiptFile]>>,
+    /// Until when each subject is snoozed, by its key.
+    pub snoozes: BTreeMap<String, Stamp>,
+    /// What is wrong with the office itself, by subject.
+    pub faults: BTreeMap<String, Fault>,
+}
+
+impl Records {
+    /// The subject of the fault that says that the folder cannot be read at all.
+    pub const FOLDER: &str = "office";
+
+    /// When a subject's snooze holds. It has a start, so that a clock that was set back cannot
+    /// stretch it past the longest there is.
+    pub fn snooze(&self, key: &str) -> Option<Range<Stamp>> {
+        self.snoozes.get(key).map(|&until| until + -LONGEST_SNOOZE..until)
+    }
+
+    /// Raises or clears a fault. One that persists keeps the instant at which it began.
+    pub fn set_fault(&mut self, subject: &str, cause: Option<String>, now: Stamp) {
+        let earlier = self.faults.remove(subject);
+        self.faults
+            .extend(cause.map(|cause| {
+                (subject.to_owned(), Fault::continuing(earlier.as_ref(), cause, now))
+            }));
+    }
+}

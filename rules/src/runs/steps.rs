@@ -1,0 +1,172 @@
+//! The steps of one task's life.
+
+use lamplight_shared::Stamp;
+use lamplight_shared::runs::{Action, TaskStatus};
+use lamplight_shared::wording::{cut, span};
+
+use super::document::{BlockedOn, DEFAULT_LEASE, ESCALATED, Output, Progress, Recovery, Run, Task};
+use super::recovery::command;
+use crate::reading::quoted;
+
+/// How a change left its task.
+#[derive(PartialEq)]
+pub(super) enum Effect {
+    Nothing,
+    /// Written, but not logged.
+    Heartbeat,
+    Transition,
+    /// A transition that moves `last_transition` too.
+    Progress,
+}
+
+pub(super) fn claim(
+    task: &mut Task,
+    run: &Run,
+    owner: &str,
+    lease: i64,
+    now: Stamp,
+) -> Result<Effect, String> {
+    if owner.trim().is_empty() || lease < 1 {
+        return Err("it takes an owner, as NAME@HOST, and a lease of at least a second".to_owned());
+    }
+    if let Some(field) = task.in_doubt {
+        return Err(format!("its `{field}` cannot be read; mend the document first"));
+    }
+    let statuses = run.statuses();
+    if !task.is_ready(&statuses) {
+        let unmet = task.needs().find(|need| statuses.get(need) != Some(&TaskStatus::Done));
+        return Err(match (task.status, unmet, task.lease_expires) {
+            (TaskStatus::InProgress, _, Some(expires)) if expires < now => format!(
+                "its lease expired {} ago, but it must be released first",
+                span(now - expires)
+            ),
+            (TaskStatus::InProgress, ..) => {
+                format!("{} holds it", task.owner.as_deref().unwrap_or("another worker"))
+            }
+            (TaskStatus::Pending | TaskStatus::Blocked, Some(need), _) => {
+                format!("it waits for {}", quoted(need))
+            }
+            (status, ..) => format!("it is {}", status.word()),
+        });
+    }
+    let is_first = task.fence() == 0 && task.attempts().unwrap_or(0) == 0;
+    task.recovery.get_or_insert_default().attempts = Some(task.attempts().unwrap_or(0) + 1);
+    (task.status, task.owner, task.fence) =
+        (TaskStatus::InProgress, Some(owner.trim().to_owned()), Some(task.fence() + 1));
+    (task.owned_since, task.heartbeat_at, task.lease_expires, task.lease_seconds) =
+        (Some(now), Some(now), Some(now + lease), Some(lease));
+    task.progress = task
+        .progress
+        .and_then(|progress| progress.total)
+        .map(|total| Progress { done: Some(0), total: Some(total) });
+    task.output = None;
+    Ok(if is_first { Effect::Progress } else { Effect::Transition })
+}
+
+/// The task, if the writer still holds it.
+pub(super) fn held(task: &mut Task, fence: u64) -> Result<&mut Task, String> {
+    if task.in_doubt == Some("fence") {
+        return Err("its `fence` cannot be read; mend the document first".to_owned());
+    }
+    if fence != task.fence() {
+        return Err(format!(
+            "its fence is {}, not {fence}, so it is not yours; stop working on it",
+            task.fence()
+        ));
+    }
+    if task.status != TaskStatus::InProgress {
+        return Err(format!("it is {}, not in progress; stop working on it", task.status.word()));
+    }
+    Ok(task)
+}
+
+/// An escalated task's lease runs out, and later beats leave no trace, so that it can be released.
+pub(super) fn renew(task: &mut Task, now: Stamp) {
+    if task.escalation().is_none() {
+        let inferred =
+            || Some(task.lease_expires? - task.heartbeat_at?).filter(|seconds| *seconds > 0);
+        let lease = task.lease_seconds.or_else(inferred).unwrap_or(DEFAULT_LEASE);
+        (task.heartbeat_at, task.lease_expires) = (Some(now), Some(now + lease));
+    } else if task.lease_expires.is_some_and(|expires| now <= expires) {
+        task.heartbeat_at = Some(now);
+    }
+}
+
+/// A crash loop goes over the same ground again, which is no progress for the run.
+pub(super) fn weigh_progress(task: &mut Task, earlier: u64, done: u64) -> Effect {
+    let furthest = &mut task.recovery.get_or_insert_default().furthest;
+    let is_new_ground = done > earlier.max(furthest.unwrap_or(0));
+    *furthest = (*furthest).max(Some(earlier.max(done)));
+    match is_new_ground {
+        true => Effect::Progress,
+        false if done == earlier => Effect::Heartbeat,
+        false => Effect::Transition,
+    }
+}
+
+pub(super) fn record_output(task: &mut Task, uri: &Option<String>, count: Option<u64>) {
+    if uri.is_some() || count.is_some() {
+        let earlier = task.output.take().unwrap_or_default();
+        task.output =
+            Some(Output { uri: uri.clone().or(earlier.uri), count: count.or(earlier.count) });
+    }
+}
+
+pub(super) fn let_go(task: &mut Task, status: TaskStatus) {
+    task.status = status;
+    (task.owner, task.owned_since, task.heartbeat_at, task.lease_expires, task.lease_seconds) =
+        Default::default();
+}
+
+/// `escalation` says who asked, and why.
+pub(super) fn recover(task: &mut Task, action: Action, escalation: BlockedOn) -> Effect {
+    let (status, effect) = match action {
+        Action::Release | Action::Retry => (TaskStatus::Pending, Effect::Transition),
+        Action::Accept => (TaskStatus::Done, Effect::Progress),
+        Action::Cancel => (TaskStatus::Cancelled, Effect::Transition),
+        Action::Escalate => {
+            let was =
+                task.blocked_on.as_ref().and_then(|blocked| match blocked.reason.as_deref() {
+                    Some(ESCALATED) => blocked.was.clone(),
+                    _ => Some(cut(
+                        &[
+                            blocked.reason.as_deref().unwrap_or("blocked"),
+                            blocked.detail.as_deref().unwrap_or_default(),
+                        ]
+                        .join(": "),
+                        300,
+                    )),
+                });
+            task.blocked_on =
+                Some(BlockedOn { reason: Some(ESCALATED.to_owned()), was, ..escalation });
+            return Effect::Transition;
+        }
+    };
+    task.fence = Some(task.fence() + 1);
+    let_go(task, status);
+    effect
+}
+
+/// Keeps the advice for readers of the raw JSON in step with the task's status.
+pub(super) fn leave_advice(task: &mut Task, run_id: &str) {
+    let stored = task.recovery.as_ref().and_then(|recovery| recovery.cmd.as_ref());
+    if stored.is_some_and(|command| !command.starts_with("runctl ")) {
+        // Another system's advice is not ours to replace.
+        return;
+    }
+    let advice = match task.status {
+        TaskStatus::InProgress => Some((Action::Release, "the lease has expired")),
+        TaskStatus::Failed => Some((Action::Retry, "attempts remain")),
+        _ => None,
+    };
+    let recovery = Recovery {
+        action: advice.map(|(action, _)| action.word().to_owned()),
+        safe_if: advice.map(|(_, condition)| condition.to_owned()),
+        attempts: task.attempts(),
+        furthest: task.recovery.as_ref().and_then(|recovery| recovery.furthest),
+        cmd: advice
+            .filter(|_| task.id.len() <= 120)
+            .map(|(action, _)| command(action, run_id, &task.id, task.fence(), "")),
+    };
+    task.recovery = (task.recovery.is_some() || advice.is_some()).then_some(recovery);
+}

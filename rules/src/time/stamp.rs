@@ -1,0 +1,55 @@
+//! Stamps as `date`, Python, JavaScript, PowerShell and models write them.
+
+use lamplight_shared::Stamp;
+use lamplight_shared::time::MINUTE;
+
+use super::spelled::{Spelled, parse_spelled};
+use super::zone::Zone;
+use crate::reading::quoted;
+
+/// How far a writer's clock may run ahead of ours.
+pub const CLOCK_SKEW: i64 = 5 * MINUTE;
+
+/// What is needed to place a stamp that has no offset.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub zone: Option<&'a Zone>,
+    /// When the file was written. It decides the hour that occurs twice as the clocks go back.
+    pub written: Stamp,
+}
+
+/// The error continues a sentence that begins with the field's name.
+pub fn read(text: &str, setting: Setting<'_>) -> Result<Stamp, String> {
+    let text = text.trim();
+    let unreadable = || {
+        format!(
+            "is {}, which is not a date and time; write one such as 2027-03-09T08:15:00Z",
+            quoted(text)
+        )
+    };
+    match from_epoch(text).map(Spelled::Exact).or_else(|| parse_spelled(text)) {
+        Some(Spelled::Exact(stamp)) => Ok(stamp),
+        Some(Spelled::Local(wall)) => {
+            let zone = setting.zone.ok_or_else(|| {
+                format!(
+                    "is {}, which has no offset; add an offset such as Z or +01:00, or set `timezone` in lamplight.toml",
+                    quoted(text)
+                )
+            })?;
+            let [earlier, later] = zone.instants(wall).ok_or_else(unreadable)?;
+            Ok(if later <= setting.written + CLOCK_SKEW { later } else { earlier })
+        }
+        None => Err(unreadable()),
+    }
+}
+
+/// Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their digits,
+/// which holds from 2001 to 2286. Windows PowerShell wraps milliseconds in `/Date(…)/`.
+fn from_epoch(text: &str) -> Option<Stamp> {
+    let number = text.strip_prefix("/Date(").and_then(|rest| rest.split([')', '+', '-']).next());
+    let count: f64 = number.unwrap_or(text).parse().ok()?;
+    let mut readings = [1.0, 1e3, 1e6, 1e9].into_iter().map(|per_second| count / per_second);
+    readings
+        .find(|seconds| (1e9..1e10).contains(seconds))
+        .map(|seconds| Stamp::from_unix(seconds as i64))
+}

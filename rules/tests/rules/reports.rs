@@ -1,0 +1,143 @@
+use lamplight_rules::desks::report::{Report, Rewritten};
+use lamplight_rules::time::stamp::Setting;
+use lamplight_shared::State;
+use lamplight_shared::time::{DAY, HOUR};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::support::{Office, assert_mentions, file, noon, read, seeded};
+
+fn try_apply(report: Value, current: &str) -> Result<Rewritten, String> {
+    let report: Report = serde_json::from_value(report).unwrap();
+    report
+        .apply(
+            Some(current.as_bytes()).filter(|bytes| !bytes.is_empty()),
+            Setting { zone: None, written: noon() },
+        )
+        .map(Option::unwrap)
+}
+
+fn apply(report: Value, current: &str) -> String {
+    let rewritten = try_apply(report, current).unwrap();
+    assert_eq!(rewritten.loss, None);
+    rewritten.text
+}
+
+#[test]
+fn a_first_report_makes_plain_json_with_no_problem() {
+    let text = apply(json!({ "doing": "Starting", "did": ["Woke"] }), "");
+    let expected = json!({ "state": "working", "doing": "Starting", "updated": noon(), "week": [{ "at": noon(), "did": "Woke" }] });
+    assert_eq!(serde_json::from_str::<Value>(&text).unwrap(), expected);
+    assert!(read(&text).unwrap().problems.is_empty());
+}
+
+#[test]
+fn everything_else_stays_byte_for_byte() {
+    let before = "{\r\n\t// mine\r\n\t\"Doing\": \"Old\",\r\n\t\"big\": 1.00000000000000000001,\r\n\t\"state\": \"idle\",\r\n\t\"Updated\": 5\r\n}\r\n";
+    let after = before.replace("Old", "New").replace(": 5", ": \"2027-03-09T12:00:00Z\"");
+    assert_eq!(apply(json!({ "doing": "New" }), before), after);
+}
+
+#[test]
+fn a_reason_blocks_and_leaving_blocked_clears_it() {
+    let mut text = String::new();
+    let mut say = |report| {
+        text = apply(report, &text);
+        let status = read(&text).unwrap();
+        (status.state.unwrap(), status.block)
+    };
+    assert_eq!(say(json!({ "block": "No key" })), (State::Blocked, Some("No key".into())));
+    assert_eq!(say(json!({ "doing": "Waiting" })), (State::Blocked, Some("No key".into())));
+    assert_eq!(say(json!({ "state": "working" })), (State::Working, None));
+}
+
+#[test]
+fn the_file_alone_says_when_a_block_began() {
+    let say = |report: Value, current: &str, hours: i64| {
+        let setting = Setting { zone: None, written: noon() + hours * HOUR };
+        let report: Report = serde_json::from_value(report).unwrap();
+        report.apply(Some(current.as_bytes()), setting).unwrap().unwrap().text
+    };
+    let since = |office: &mut Office, text: &str| {
+        office.write("bot", text, noon() + 9 * HOUR);
+        (office.board(noon() + 9 * HOUR).attention[0].since - noon()) / HOUR
+    };
+    let (mut early, late) = (Office::default(), Office::default);
+
+    let by_hand = file(json!({ "state": "blocked" }));
+    let heartbeats = say(json!({}), &say(json!({ "block": "No key" }), &by_hand, 1), 2);
+    assert_eq!([since(&mut early, &heartbeats), since(&mut late(), &heartbeats)], [0, 0]);
+    assert_eq!(read(&heartbeats).unwrap().extra, []);
+
+    let unblocked = say(json!({ "state": "idle" }), &heartbeats, 3);
+    assert!(!unblocked.contains("blocked"), "{unblocked}");
+    let again = say(json!({ "block": "No disk" }), &unblocked, 4);
+    assert_eq!([since(&mut early, &again), since(&mut late(), &again)], [4, 4]);
+
+    let mut left_behind: Value = serde_json::from_str(&again).unwrap();
+    left_behind["updated"] = json!(noon() + 8 * HOUR);
+    assert_eq!(since(&mut late(), &left_behind.to_string()), 8);
+}
+
+#[test]
+fn an_empty_text_clears_and_zero_withdraws_a_promise() {
+    let status = read(apply(
+        json!({ "next": "", "every": "0" }),
+        &file(json!({ "next": "x", "every": "1h" })),
+    ))
+    .unwrap();
+    assert_eq!((status.next, status.every), (None, None));
+}
+
+#[test]
+fn a_lone_week_entry_is_carried_into_the_list() {
+    let current = file(json!({ "Week": { "At": noon() + -HOUR, "Did": "First" } }));
+    let week = read(apply(json!({ "did": ["Second"] }), &current)).unwrap().week;
+    assert_eq!(
+        week.iter().map(|entry| entry.did.as_str()).collect::<Vec<_>>(),
+        ["Second", "First"]
+    );
+}
+
+#[test]
+fn expired_entries_are_dropped_only_from_a_long_week() {
+    let kept = |expired: usize| {
+        let mut week = vec![json!({ "at": noon() + -8 * DAY, "did": "Old" }); expired];
+        week.push(json!({ "at": noon() + -6 * DAY, "did": "Recent" }));
+        read(apply(json!({ "did": ["New"] }), &file(json!({ "week": week })))).unwrap().week.len()
+    };
+    assert_eq!([kept(98), kept(99)], [100, 2]);
+}
+
+#[test]
+fn replacing_an_unreadable_file_says_what_is_lost() {
+    let rewritten = try_apply(json!({ "state": "idle" }), "{\"secret sauce\": ").unwrap();
+    assert_mentions(&rewritten.loss.unwrap(), &["ends early"]);
+    assert_eq!(read(rewritten.text).unwrap().state, Some(State::Idle));
+    let heartbeat = try_apply(json!({}), "{\"state\": \"blocked").unwrap();
+    assert_eq!(read(heartbeat.text).unwrap().state, None, "no state is made up");
+}
+
+#[test]
+fn a_report_past_the_limit_is_refused() {
+    assert_mentions(
+        &try_apply(json!({ "doing": "x".repeat(256 * 1024) }), "").unwrap_err(),
+        &["256 KiB"],
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn any_reports_leave_strict_json_that_says_what_was_reported(texts in prop::collection::vec("x(?s:.){0,20}x", 1..5)) {
+        let mut file = r#"{"mine":[1,{"a":null}]}"#.to_owned();
+        for text in &texts {
+            file = apply(json!({ "doing": text, "did": [text] }), &file);
+        }
+        prop_assert_eq!(&serde_json::from_str::<Value>(&file).unwrap()["mine"], &json!([1, { "a": null }]));
+        let status = read(&file).unwrap();
+        prop_assert_eq!(status.doing.as_ref(), texts.last());
+        prop_assert_eq!(status.week.into_iter().rev().map(|entry| entry.did).collect::<Vec<_>>(), texts);
+    }
+}

@@ -1,0 +1,50 @@
+//! What desks were over the last seven days, and what they finished in them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Stamp, State, Tier};
+
+/// One desk's last seven days.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Strip {
+    /// Oldest first, each beginning where the last one ends.
+    pub spans: Vec<Span>,
+    /// The same in a sentence or two.
+    pub summary: String,
+}
+
+/// A time through which a desk kept its state and tier.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Span {
+    pub from: Stamp,
+    pub until: Stamp,
+    /// The word that the board had for the desk; `unknown` if nothing was recorded.
+    pub look: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<State>,
+    /// Absent if nothing was recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tier: Option<Tier>,
+}
+
+/// What the whole office finished within seven days.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Week {
+    /// Newest first.
+    pub finished: Vec<Deed>,
+    /// How many older entries were left out.
+    pub more: usize,
+}
+
+/// One entry of a desk's `week`, with its texts cut as on the board.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Deed {
+    pub at: Stamp,
+    pub desk: String,
+    pub name: String,
+    pub did: String,
+}

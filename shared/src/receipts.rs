@@ -1,0 +1,92 @@
+//! What readers of receipts are sent.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Stamp;
+use crate::wording::Severity;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Work,
+    Quiet,
+    Failed,
+    /// Neither pass nor fail: it is not known whether there was work.
+    #[default]
+    Unestablished,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 4] = [Self::Work, Self::Quiet, Self::Failed, Self::Unestablished];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Work => "work",
+            Self::Quiet => "quiet",
+            Self::Failed => "failed",
+            Self::Unestablished => "unestablished",
+        }
+    }
+
+    /// The word for a past cycle.
+    pub fn cycle_word(self) -> &'static str {
+        if self == Self::Unestablished { "gap" } else { self.word() }
+    }
+
+    pub fn severity(self) -> Severity {
+        if matches!(self, Self::Work | Self::Quiet) { Severity::Calm } else { Severity::Alarm }
+    }
+}
+
+/// A producer on the board.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Producer {
+    pub id: String,
+    pub verdict: Verdict,
+    pub sentence: String,
+    /// Of its last valid receipt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Stamp>,
+    /// The last second before there is a gap, once there has been a valid receipt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<Stamp>,
+}
+
+impl Producer {
+    /// `last receipt 5m ago`.
+    pub fn age(&self, now: Stamp) -> String {
+        self.at.map_or("no valid receipt".to_owned(), |at| {
+            ["last receipt ", &crate::wording::ago(now - at)].concat()
+        })
+    }
+}
+
+/// A producer's recent cycles.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct History {
+    /// Oldest first.
+    pub cycles: Vec<Cycle>,
+    /// Over all of those cycles, commonest first.
+    pub grounds: Vec<Ground>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Cycle {
+    pub start: Stamp,
+    pub verdict: Verdict,
+    pub examined: u64,
+    pub produced: u64,
+    pub sentence: String,
+}
+
+/// A reason for rejecting candidates.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Ground {
+    pub name: String,
+    pub count: u64,
+}
