@@ -7,7 +7,7 @@ COPY . .
 RUN cargo build --locked --release
 
 FROM debian:bookworm-slim
-# git, ssh and the certificates are for --repo, and curl is for the health check.
+# git and ssh are for --repo, the certificates for that and alerts, and curl for the health check.
 # Debian keeps only the current version of a package, so a pinned one would soon be gone.
 # hadolint ignore=DL3008
 RUN apt-get update \

@@ -63,7 +63,7 @@ impl Client {
         let token = std::env::var("LAMPLIGHT_TOKEN").ok().filter(|token| !token.trim().is_empty());
         let token = token.context("--server needs a token in LAMPLIGHT_TOKEN; make one on the server with `lamplight token new`")?;
         Ok(Self {
-            agent: outward::config(TIME_LIMIT)?.build().into(),
+            agent: outward::config(&base(server), TIME_LIMIT)?.build().into(),
             base: base(server),
             authorization: format!("Bearer {}", token.trim()),
         })
@@ -94,8 +94,9 @@ impl Client {
     ) -> anyhow::Result<T> {
         let base = &self.base;
         let no_answer = |error| {
+            let cause = outward::cause(&self.agent, &error);
             Unreachable(format!(
-                "no answer from {base} ({error}); check the address, and that the server runs"
+                "no answer from {base} ({cause}); check the address, and that the server runs"
             ))
         };
         let request = Request::builder().method(method).uri(format!("{base}{path}"));

@@ -7,7 +7,6 @@ use lamplight_rules::alerts::message::Message;
 use lamplight_rules::alerts::wire::{Secret, Target};
 use lamplight_shared::time::HOUR;
 use lamplight_store::clock;
-use lamplight_store::folder::io_cause;
 use ureq::http::{Response, StatusCode};
 use ureq::{Agent, Body, Error};
 
@@ -21,7 +20,6 @@ const AFTER_GONE: Duration = Duration::from_secs(HOUR as u64 / 4);
 
 #[derive(Clone)]
 pub struct Courier {
-    agent: Agent,
     secret: Option<Secret>,
     link: Option<String>,
 }
@@ -39,14 +37,15 @@ impl Courier {
             text.parse()
                 .map_err(|remedy| anyhow!("LAMPLIGHT_WEBHOOK_SECRET is not usable; {remedy}"))
         });
-        let config = outward::config(TIME_LIMIT)?;
-        Ok(Self { agent: config.build().into(), secret: secret.transpose()?, link })
+        outward::check_ca_file()?;
+        Ok(Self { secret: secret.transpose()?, link })
     }
 
     pub fn deliver(&self, target: &Target, message: &Message) -> Result<(), Failure> {
         let request =
             target.request(message, self.link.as_deref(), self.secret.as_ref(), clock::now());
-        let post = self.agent.post(&request.url).content_type("application/json");
+        let agent = agent_for(&request.url)?;
+        let post = agent.post(&request.url).content_type("application/json");
         let post =
             request.headers.iter().fold(post, |post, (name, value)| post.header(*name, value));
         let answer = post.send(&request.body);
@@ -61,7 +60,7 @@ impl Courier {
             _ => Vec::new(),
         };
         if stand_ins.is_empty() {
-            return judge(answer).map(drop);
+            return judge(&agent, answer).map(drop);
         }
         stand_ins.iter().try_for_each(|stand_in| {
             std::thread::sleep(PACE);
@@ -70,8 +69,9 @@ impl Courier {
     }
 
     pub fn ping(&self, url: &str) -> Result<(), Failure> {
+        let agent = agent_for(url)?;
         // Hosted Healthchecks says this, with 200, of a check that does not exist.
-        if judge(self.agent.get(url).call())?.trim() == "OK (not found)" {
+        if judge(&agent, agent.get(url).call())?.trim() == "OK (not found)" {
             return Err(Failure {
                 cause: "it does not know this check".to_owned(),
                 wait: Duration::ZERO,
@@ -81,17 +81,17 @@ impl Courier {
     }
 }
 
+/// Requests are rare, so each has an agent of its own and no certificates are held between them.
+fn agent_for(url: &str) -> Result<Agent, Failure> {
+    let config = outward::config(url, TIME_LIMIT)
+        .map_err(|error| Failure { cause: error.to_string(), wait: Duration::ZERO })?;
+    Ok(config.build().into())
+}
+
 /// The body of a success.
-fn judge(answer: Result<Response<Body>, Error>) -> Result<String, Failure> {
-    let mut response = answer.map_err(|error| {
-        let cause = match error {
-            Error::Io(error) => io_cause(&error),
-            Error::Timeout(_) => "it took too long".to_owned(),
-            Error::HostNotFound => "its host was not found".to_owned(),
-            _ => "no connection could be made".to_owned(),
-        };
-        Failure { cause, wait: Duration::ZERO }
-    })?;
+fn judge(agent: &Agent, answer: Result<Response<Body>, Error>) -> Result<String, Failure> {
+    let mut response = answer
+        .map_err(|error| Failure { cause: outward::cause(agent, &error), wait: Duration::ZERO })?;
     let body =
         response.body_mut().with_config().limit(1 << 16).read_to_string().unwrap_or_default();
     let status = response.status();

@@ -353,7 +353,7 @@ server.serve_forever()";
     server.kill().unwrap();
     server.wait().unwrap();
     assert_mentions(&said[0], &["0 webhook-", ": delivered"]);
-    assert_mentions(&said[1], &["1 webhook-", "invalid peer certificate"]);
+    assert_mentions(&said[1], &["1 webhook-", "unknown authority"]);
     assert_mentions(&said[2], &["LAMPLIGHT_CA_FILE", "own.key", "holds no certificate"]);
     assert_mentions(&said[3], &["LAMPLIGHT_CA_FILE", "absent", "cannot be read"]);
 }

@@ -9,6 +9,7 @@ mod history;
 mod hooks;
 mod metrics;
 mod notes;
+mod outward;
 mod racing;
 mod receipts;
 mod reporting;

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
+use anyhow::anyhow;
 use lamplight_api::PROBE_HEADER;
 use lamplight_shared::wording::{count, cut};
 use ureq::Agent;
@@ -94,7 +95,7 @@ pub fn past_caches(path: &str) -> String {
 
 impl Stranger {
     fn new(base: &str) -> anyhow::Result<Self> {
-        let config = outward::config(TIME_LIMIT)?
+        let config = outward::config(base, TIME_LIMIT)?
             .accept_encoding(AutoHeaderValue::None)
             .user_agent(concat!("lamplight-verify/", env!("CARGO_PKG_VERSION")))
             .max_idle_connections_per_host(AT_ONCE);
@@ -181,6 +182,7 @@ impl Stranger {
                     request.header(PROBE_HEADER, "1").header("content-type", "text/plain");
                 self.agent.run(request.body("?")?)
             };
+            let response = response.map_err(|error| anyhow!(outward::cause(&self.agent, &error)));
             let (head, body) = response?.into_parts();
             let mut bytes = Vec::new();
             let read = body.into_reader().take(BODY_LIMIT).read_to_end(&mut bytes);
