@@ -5,6 +5,7 @@ use clap::Args;
 use lamplight_rules::desks::report;
 use lamplight_rules::time::cadence::Period;
 use lamplight_shared::State;
+use lamplight_shared::wording::count;
 use lamplight_store::git::Checkout;
 
 use crate::options::{self, Folders};
@@ -108,14 +109,26 @@ impl Report {
         if commit {
             let uncommitted = "the report is written but not committed";
             let checkout = Checkout::open(&folders.dir, &id).context(uncommitted)?;
-            checkout.commit(&filed.file, &format!("Report from {id}")).context(uncommitted)?;
+            let committed = checkout.commit(&filed.file).context(uncommitted)?;
+            if !committed.other_paths.is_empty() {
+                output::notice(&also_committed(&committed.other_paths));
+            }
             let unpushed = "the report is committed but not pushed";
-            if push && let Some(notice) = checkout.push().context(unpushed)? {
+            if push && let Some(notice) = checkout.push(&committed).context(unpushed)? {
                 output::notice(&notice);
             }
         }
         Ok(Outcome::Fine)
     }
+}
+
+fn also_committed(paths: &[String]) -> String {
+    const MOST_NAMED: usize = 20;
+    let mut names = paths[..paths.len().min(MOST_NAMED)].join(", ");
+    if paths.len() > MOST_NAMED {
+        names += &format!(" and {} more", paths.len() - MOST_NAMED);
+    }
+    format!("committed {} with the report: {names}", count(paths.len(), "other file"))
 }
 
 fn state() -> impl clap::builder::TypedValueParser<Value = State> {

@@ -1,5 +1,8 @@
 //! Reports through real git: bots' clones, a bare repository, and servers that follow it.
 
+mod forced_pushes;
+mod setups;
+
 use std::fs;
 
 use lamplight_shared::{Board, Tier};
@@ -8,10 +11,15 @@ use crate::support::{PASSWORD, Place, Served, assert_mentions, header};
 
 /// A bare `hub.git` that holds an office, and a clone of it under each name.
 fn hub(clones: &str) -> Place {
+    hub_with_hash("sha1", clones)
+}
+
+fn hub_with_hash(hash: &str, clones: &str) -> Place {
     let place = Place::bare();
     place.sh_ok(&format!(
         "git config --global user.name Tester; git config --global user.email t@example.org
-         git init -q --bare -b main hub.git; git init -q -b main seed; cd seed
+         git init -q --object-format={hash} --bare -b main hub.git
+         git init -q --object-format={hash} -b main seed; cd seed
          mkdir office; echo one > work.txt; echo one > other.txt; lamplight report first --state idle
          git add .; git commit -qm Begin; git remote add origin ../hub.git; git push -qu origin main
          cd ..; for name in {clones}; do git clone -q hub.git $name; done"
@@ -119,6 +127,26 @@ fn staged_work_goes_along_and_unstaged_work_stays_put() {
         );
     }
     assert_eq!(place.sh_ok("cat a/work.txt"), "draft");
+}
+
+#[test]
+fn staged_work_that_goes_along_is_named() {
+    let place = hub("a");
+    let notice = |script: &str| {
+        let ran = place.sh(&format!("cd a; {script}; lamplight report a --did more --commit"));
+        assert_eq!(ran.code, 0, "{}", ran.err);
+        ran.err
+    };
+    assert_eq!(notice("echo draft > work.txt"), "");
+    let named = notice(
+        "git config diff.relative true; git mv other.txt 'zoë b.txt'; git rm -q office/first.json",
+    );
+    assert_mentions(&named, &["3 other files", "other.txt", "zoë b.txt", "office/first.json"]);
+    assert!(!named.contains("a.json") && !named.contains("work.txt"), "{named}");
+    assert_mentions(&notice("touch $(seq 100 199); git add 1*"), &["100 other files", "80 more"]);
+    assert_eq!(notice("cd office; mv a.json a.real; ln -s a.real a.json; cd .."), "");
+    // In a branch's first commit, too.
+    assert_mentions(&notice("git checkout -q --orphan fresh"), &["other files"]);
 }
 
 #[test]

@@ -1,11 +1,15 @@
 //! A bot's own clone: what it has staged, and committing its file.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 
-use super::run::{Git, Ran, back_off, take_turn};
+use super::run::{Git, run_past_locks, take_turn};
+
+/// A report's commit has this for its subject, and then the desk's id.
+pub(super) const REPORT_SUBJECT: &str = "Report from ";
 
 /// What git keeps while an operation waits for a person. A commit then would become part of it.
 const UNFINISHED: [(&str, &str); 5] = [
@@ -18,22 +22,36 @@ const UNFINISHED: [(&str, &str); 5] = [
 
 /// The clone that holds an office. Bots that share it take turns, for as long as this is kept.
 pub struct Checkout {
+    id: String,
     office: PathBuf,
     top: PathBuf,
+    /// The office's path from the top, with a slash at its end unless it is empty.
+    pub(super) prefix: String,
+    pub(super) git_dir: PathBuf,
     /// Options that name a committer, if git knows of none.
     identity: Vec<String>,
     _turn: File,
 }
 
+/// What was committed for a report. Paths begin at the clone's top.
+pub struct Commit {
+    /// The status file, and what it leads to if it is a link.
+    pub(super) status_paths: Vec<String>,
+    /// What went with it.
+    pub other_paths: Vec<String>,
+}
+
 impl Checkout {
+    /// For the reports of the desk `id`.
     pub fn open(office: &Path, id: &str) -> anyhow::Result<Self> {
-        let find = |what| Git::at(office).args(["rev-parse", what]).text().map(PathBuf::from);
-        let top = find("--show-toplevel").with_context(|| outside(office))?;
-        let private = find("--absolute-git-dir")?;
-        let turn = take_turn(&private)?;
+        let top = top_of_clone(office)?;
+        let find = |what| Git::at(office).args(["rev-parse", what]).text();
+        let prefix = find("--show-prefix")?;
+        let git_dir = PathBuf::from(find("--absolute-git-dir")?);
+        let turn = take_turn(&git_dir)?;
         for (name, operation) in UNFINISHED {
             ensure!(
-                !private.join(name).exists(),
+                !git_dir.join(name).exists(),
                 "a {operation} is under way in {}; finish it, or run `git {operation} --abort`",
                 top.display()
             );
@@ -44,19 +62,39 @@ impl Checkout {
                 .map(str::to_owned)
                 .into(),
         };
-        Ok(Self { office: office.to_owned(), top, identity, _turn: turn })
+        let (id, office) = (id.to_owned(), office.to_owned());
+        Ok(Self { id, office, top, prefix, git_dir, identity, _turn: turn })
     }
 
     /// Commits a file of the office together with whatever is staged. The clone's hooks run.
-    pub fn commit(&self, file: &str, message: &str) -> anyhow::Result<()> {
+    pub fn commit(&self, file: &str) -> anyhow::Result<Commit> {
         // A report to a link is written to what it leads to.
-        let link = format!(":(literal){file}");
-        let target = format!(":(literal){}", self.office.join(file).canonicalize()?.display());
-        patiently(|| Git::at(&self.office).args(["add", "--", &link, &target]))?.text()?;
+        let link_and_target =
+            [literal(file), literal(self.office.join(file).canonicalize()?.display())];
+        let on_file =
+            |arguments: &[&str]| Git::at(&self.office).args(arguments).args(&link_and_target);
+        run_past_locks(|| on_file(&["add", "--"]))?.text()?;
+        let status_paths = on_file(&["ls-files", "--full-name", "-z", "--"]).paths()?;
+        let mut other_paths = Vec::new();
         if !self.git(&["diff", "--cached", "--quiet"]).run()?.is_ok() {
-            patiently(|| self.git(&["commit", "--quiet", "--message", message]))?.text()?;
+            let subject = self.subject();
+            run_past_locks(|| self.git(&["commit", "--quiet", "--message", &subject]))?.text()?;
+            // Asked afterwards, since a hook may stage more.
+            other_paths = self.changed_by("HEAD")?;
+            other_paths.retain(|path| !status_paths.contains(path));
         }
-        Ok(())
+        Ok(Commit { status_paths, other_paths })
+    }
+
+    pub(super) fn subject(&self) -> String {
+        format!("{REPORT_SUBJECT}{}", self.id)
+    }
+
+    /// The paths that a commit changes. A rename counts as both names.
+    pub(super) fn changed_by(&self, commit: &str) -> anyhow::Result<Vec<String>> {
+        self.git(&["diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z"])
+            .args([commit, "--"])
+            .paths()
     }
 
     pub(super) fn git(&self, arguments: &[&str]) -> Git {
@@ -64,16 +102,9 @@ impl Checkout {
     }
 }
 
-/// Tries again while another git, such as an editor's, holds one of the clone's locks.
-pub(super) fn patiently(git: impl Fn() -> Git) -> anyhow::Result<Ran> {
-    for attempt in 0..7 {
-        let ran = git().run()?;
-        if ran.is_ok() || !(ran.err.contains(".lock'") || ran.err.contains("cannot lock ref")) {
-            return Ok(ran);
-        }
-        back_off(attempt);
-    }
-    git().run()
+/// A pathspec in which `*` and the like are ordinary characters.
+pub(super) fn literal(path: impl Display) -> String {
+    format!(":(literal){path}")
 }
 
 /// The paths within the office that the next commit would change. A rename counts as both names.
@@ -85,10 +116,9 @@ pub fn staged(office: &Path) -> anyhow::Result<Vec<String>> {
     };
     let changed = |since: &[&str]| -> anyhow::Result<Vec<String>> {
         let diff = ask(&["diff", "--cached", "--name-only", "--no-renames", "--relative", "-z"]);
-        let names = diff.args(since).args(["--"]).text()?;
-        Ok(names.split_terminator('\0').map(str::to_owned).collect())
+        diff.args(since).args(["--"]).paths()
     };
-    ask(&["rev-parse", "--show-toplevel"]).text().with_context(|| outside(office))?;
+    top_of_clone(office)?;
     let mut paths = changed(&[])?;
     // What a merge brings in unchanged is its authors' doing.
     if let Some(merged) = ask(&["rev-parse", "--quiet", "--verify", "MERGE_HEAD"]).answer()? {
@@ -98,6 +128,12 @@ pub fn staged(office: &Path) -> anyhow::Result<Vec<String>> {
     Ok(paths)
 }
 
-fn outside(office: &Path) -> String {
-    format!("{} must be in a git clone; run `git init`, or name another --dir", office.display())
+fn top_of_clone(office: &Path) -> anyhow::Result<PathBuf> {
+    let found = Git::at(office).args(["rev-parse", "--show-toplevel"]).run()?;
+    ensure!(
+        !found.err.contains("not a git repository (or any"),
+        "{} must be in a git clone; run `git init`, or name another --dir",
+        office.display()
+    );
+    found.text().map(PathBuf::from)
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 
 use super::address::Address;
-use super::run::{Git, take_turn};
+use super::run::{Git, Ran, take_turn};
 use crate::office::Office;
 use crate::state::{StateFolder, fingerprint};
 
@@ -101,9 +101,9 @@ impl Follower {
 
     /// Pulls once, and returns the path of every file in the repository.
     pub fn pull_and_list(&self) -> anyhow::Result<Vec<PathBuf>> {
-        let list = || self.git(&["ls-tree", "-r", "-z", "--name-only", FOLLOWED]).text();
+        let list = || self.git(&["ls-tree", "-r", "-z", "--name-only", FOLLOWED]).paths();
         match self.pull(&Upstream(Arc::default())).and_then(|()| list()) {
-            Ok(names) => Ok(names.split_terminator('\0').map(PathBuf::from).collect()),
+            Ok(paths) => Ok(paths.into_iter().map(PathBuf::from).collect()),
             Err(error) => {
                 let cause = self.address.redact(&format!("{error:#}"));
                 bail!("{} cannot be read: {cause}", self.address)
@@ -113,21 +113,18 @@ impl Follower {
 
     fn pull(&self, upstream: &Upstream) -> anyhow::Result<()> {
         self.state.open()?;
-        let unwritable = || format!("{} cannot be written", self.home.display());
-        fs::create_dir_all(self.home.join("git/info")).with_context(unwritable)?;
+        let unwritable = || self.unwritable();
+        fs::create_dir_all(&self.home).with_context(unwritable)?;
         let _turn = take_turn(&self.home)?;
         // It is our turn, so these can only have been left by a git that was killed.
         for name in ["index", "shallow", "config", "HEAD", "packed-refs", FOLLOWED] {
             let _ = fs::remove_file(self.home.join(format!("git/{name}.lock")));
         }
         let office = self.office().dir;
-        let is_first = !office.exists() || !self.home.join("git/HEAD").exists();
-        if is_first {
-            self.git(&["init", "--quiet", "--bare", "--template="]).text()?;
-            fs::write(self.home.join("git/info/attributes"), ATTRIBUTES)
-                .with_context(unwritable)?;
+        if ["git/HEAD", "git/info/attributes"].iter().any(|name| !self.home.join(name).exists()) {
+            self.create("sha1")?;
         }
-        self.fetch(is_first)?;
+        self.fetch()?;
         let tree = format!("{FOLLOWED}:{}", self.within);
         ensure!(
             self.git(&["cat-file", "-t", &tree]).answer()?.as_deref() == Some("tree"),
@@ -138,7 +135,13 @@ impl Follower {
         let folder = if office.exists() { office.clone() } else { self.home.join("arriving") };
         fs::create_dir_all(&folder).with_context(unwritable)?;
         let mut fault = upstream.fault();
-        self.git(&["read-tree", "--reset", "-u", &tree]).env("GIT_WORK_TREE", &folder).text()?;
+        let is_new_clone = self.is_new();
+        let in_folder = |arguments: &[&str]| self.git(arguments).env("GIT_WORK_TREE", &folder);
+        in_folder(&["read-tree", "--reset", "-u", &tree]).text()?;
+        // It knows nothing of the files that an earlier clone checked out.
+        if is_new_clone {
+            in_folder(&["clean", "-ffdxq"]).text()?;
+        }
         if folder != office {
             fs::rename(&folder, &office).with_context(unwritable)?;
         }
@@ -146,20 +149,49 @@ impl Follower {
         Ok(())
     }
 
+    /// Puts an empty repository in place of whatever is there.
+    fn create(&self, hash: &str) -> anyhow::Result<()> {
+        let git_dir = self.home.join("git");
+        if git_dir.exists() {
+            fs::remove_dir_all(&git_dir).with_context(|| self.unwritable())?;
+        }
+        fs::create_dir_all(git_dir.join("info")).with_context(|| self.unwritable())?;
+        self.git(&["init", "--quiet", "--bare", "--template=", "--object-format", hash]).text()?;
+        fs::write(git_dir.join("info/attributes"), ATTRIBUTES).with_context(|| self.unwritable())
+    }
+
     /// The default branch, whatever it is called by now and however its history was rewritten.
-    fn fetch(&self, is_first: bool) -> anyhow::Result<()> {
+    fn fetch(&self) -> anyhow::Result<()> {
+        let mut fetched = self.try_fetch()?;
+        if fetched.is_hash_mismatch() {
+            let hash = self.git(&["rev-parse", "--show-object-format"]).text()?;
+            self.create(if hash == "sha1" { "sha256" } else { "sha1" })?;
+            fetched = self.try_fetch()?;
+        }
+        ensure!(
+            !fetched.err.contains("couldn't find remote ref"),
+            "its default branch does not exist; push to it, or make the bots' branch the default."
+        );
+        fetched.text().map(drop)
+    }
+
+    fn try_fetch(&self) -> anyhow::Result<Ran> {
         // Through the environment, so that credentials are stored in no file.
         let git = self
             .git(&["--config-env=remote.followed.url=LAMPLIGHT_REPO", "fetch", "--quiet"])
             .env("LAMPLIGHT_REPO", self.address.with_credentials())
             .args(["--depth=1", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"])
             .args(["followed", &format!("+HEAD:{FOLLOWED}")]);
-        let fetched = if is_first { git.within(FIRST_FETCH_LIMIT) } else { git }.run()?;
-        ensure!(
-            !fetched.err.contains("couldn't find remote ref"),
-            "its default branch does not exist; push to it, or make the bots' branch the default."
-        );
-        fetched.text().map(drop)
+        if self.is_new() { git.within(FIRST_FETCH_LIMIT) } else { git }.run()
+    }
+
+    /// Whether the clone has yet to check anything out.
+    fn is_new(&self) -> bool {
+        !self.home.join("git/index").exists()
+    }
+
+    fn unwritable(&self) -> String {
+        format!("{} cannot be written", self.home.display())
     }
 
     fn git(&self, arguments: &[&str]) -> Git {

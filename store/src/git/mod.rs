@@ -3,9 +3,10 @@
 mod address;
 mod checkout;
 mod follow;
+mod join;
 mod push;
 mod run;
 
 pub use self::address::Address;
-pub use self::checkout::{Checkout, staged};
+pub use self::checkout::{Checkout, Commit, staged};
 pub use self::follow::{Follower, Upstream};

@@ -1,10 +1,10 @@
-//! Pushing while others push. Histories are joined among git's objects and the clone is moved only
-//! to a finished result, so nothing is stashed and no rebase or merge can be left half-done.
+//! Pushing while others push.
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 
-use super::checkout::{Checkout, patiently};
-use super::run::back_off;
+use super::checkout::{Checkout, Commit};
+use super::join::Joined;
+use super::run::{back_off, run_past_locks};
 
 const ATTEMPTS: u32 = 40;
 /// For a push that failed although nobody else's got in first.
@@ -20,17 +20,17 @@ struct Target {
 
 impl Checkout {
     /// Brings in what others have pushed, and pushes. Returns a notice if the clone had to stay behind.
-    pub fn push(&self) -> anyhow::Result<Option<String>> {
+    pub fn push(&self, report: &Commit) -> anyhow::Result<Option<String>> {
         let target = self.target()?;
         let mut theirs = self.fetch(&target)?;
         let (mut attempt, mut unexplained) = (0, 0);
         loop {
             let ours = self.git(&["rev-parse", "HEAD"]).text()?;
-            let (joined, notice) = match &theirs {
-                Some(theirs) => self.join(&ours, theirs, &target)?,
-                None => (ours, None),
+            let Joined { commit, notice } = match &theirs {
+                Some(theirs) => self.join(report, &ours, theirs, &target.tracking)?,
+                None => Joined { commit: ours, notice: None },
             };
-            let refspec = format!("{joined}:{}", target.branch);
+            let refspec = format!("{commit}:{}", target.branch);
             let pushed = self.git(&["push", "--quiet", "--", &target.remote, &refspec]).run()?;
             let Err(error) = pushed.text() else { return Ok(notice) };
             attempt += 1;
@@ -79,7 +79,7 @@ impl Checkout {
     ) -> anyhow::Result<Option<String>> {
         let refspec = format!("+{branch}:{tracking}");
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--"];
-        let fetched = patiently(|| self.git(&fetch).args([remote, &refspec]))?;
+        let fetched = run_past_locks(|| self.git(&fetch).args([remote, &refspec]))?;
         let known = self.git(&["rev-parse", "--quiet", "--verify", tracking]).answer()?;
         if fetched.err.contains("couldn't find remote ref") {
             // Pushing would bring back a branch that nobody reads.
@@ -90,91 +90,5 @@ impl Checkout {
             return Ok(None);
         }
         fetched.text().map(|_| known)
-    }
-
-    /// A commit that follows `theirs` and holds our work.
-    fn join(
-        &self,
-        ours: &str,
-        theirs: &str,
-        target: &Target,
-    ) -> anyhow::Result<(String, Option<String>)> {
-        let base = self.git(&["merge-base", ours, theirs]).answer()?;
-        // Differs after a forced push, whose discarded commits are not ours to bring back.
-        let fork = self.git(&["merge-base", "--fork-point", &target.tracking, ours]).answer()?;
-        let fork = fork.or_else(|| base.clone()).context(
-            "the clone and the remote have no history in common; deepen the clone, or clone again",
-        )?;
-        if fork == theirs {
-            return Ok((ours.to_owned(), None));
-        }
-        let range = format!("{fork}..{ours}");
-        let own = self.git(&["rev-list", "--reverse", "--parents", &range]).text()?;
-        let merge = || -> anyhow::Result<String> {
-            ensure!(
-                base.as_ref() == Some(&fork),
-                "the remote's history was rewritten; commit your work and run `git pull --rebase`"
-            );
-            let tree = self.merged_tree(ours, theirs)?;
-            self.new_commit(&[&tree, "-p", theirs, "-p", ours, "-m", "Merge reports"], &[])
-        };
-        let steps: Option<Vec<_>> = own
-            .lines()
-            .map(|line| line.split_once(' ').filter(|(_, parents)| !parents.contains(' ')))
-            .collect();
-        let joined = match steps {
-            Some(steps) => {
-                steps.into_iter().try_fold(theirs.to_owned(), |onto, (commit, parent)| {
-                    self.replay(commit, parent, &onto)
-                })?
-            }
-            None => merge()?,
-        };
-        patiently(|| self.git(&["update-index", "-q", "--refresh"]))?;
-        // All or nothing: it refuses if an uncommitted change is in the way.
-        let moved = patiently(|| self.git(&["read-tree", "-m", "-u", ours, &joined]))?;
-        if let Err(cause) = moved.text() {
-            // A merge keeps our commits' names, so the clone can catch up later without conflict.
-            let notice = format!(
-                "pushed, but this clone stays behind until its own changes are committed ({cause})"
-            );
-            return Ok((merge()?, Some(notice)));
-        }
-        patiently(|| self.git(&["update-ref", "-m", "lamplight push", "HEAD", &joined, ours]))?
-            .text()?;
-        Ok((joined, None))
-    }
-
-    /// What a rebase would make of one commit.
-    fn replay(&self, commit: &str, parent: &str, onto: &str) -> anyhow::Result<String> {
-        // A stand-in makes `parent` the merge's base; git has an option for that only from 2.40.
-        let tree = format!("{onto}^{{tree}}");
-        let stand_in = self.git(&["commit-tree", &tree, "-p", parent, "-m", "base"]).text()?;
-        let tree = self.merged_tree(commit, &stand_in)?;
-        let format = "--format=%an%x00%ae%x00%aI%x00%B";
-        let about = self.git(&["log", "-1", "--no-show-signature", format, commit]).text()?;
-        let [name, email, date, message] = about.splitn(4, '\0').collect::<Vec<_>>()[..] else {
-            bail!("git cannot describe the commit {commit}");
-        };
-        let author =
-            [("GIT_AUTHOR_NAME", name), ("GIT_AUTHOR_EMAIL", email), ("GIT_AUTHOR_DATE", date)];
-        self.new_commit(&[&tree, "-p", onto, "-m", message], &author)
-    }
-
-    fn merged_tree(&self, ours: &str, theirs: &str) -> anyhow::Result<String> {
-        let merge = ["merge-tree", "--write-tree", "--name-only", "--no-messages", ours, theirs];
-        let merged = self.git(&merge).run()?;
-        ensure!(
-            merged.code != Some(1) || merged.out.is_empty(),
-            "someone else has also changed {}; run `git pull --rebase` and settle the conflict",
-            merged.out.lines().skip(1).collect::<Vec<_>>().join(", ")
-        );
-        merged.text().context("the histories cannot be joined, which takes git 2.38 or later")
-    }
-
-    fn new_commit(&self, arguments: &[&str], author: &[(&str, &str)]) -> anyhow::Result<String> {
-        let signs = self.git(&["config", "--type=bool", "commit.gpgSign"]).answer()?;
-        let git = self.git(&["commit-tree"]).args(signs.filter(|it| it == "true").map(|_| "-S"));
-        author.iter().fold(git, |git, (name, value)| git.env(name, value)).args(arguments).text()
     }
 }

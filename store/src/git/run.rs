@@ -28,6 +28,12 @@ const REDIRECTIONS: [&str; 6] = [
     "GIT_OBJECT_DIRECTORY",
     "GIT_QUARANTINE_PATH",
 ];
+/// From a fetch under protocol 2, a fetch under an older one, and a push.
+const HASH_MISMATCHES: [&str; 3] = [
+    "mismatched algorithms",
+    "this repository's object format",
+    "this repository's hash algorithm",
+];
 
 pub(super) struct Git {
     command: Command,
@@ -49,6 +55,8 @@ impl Git {
         }
         command.envs([
             ("GIT_TERMINAL_PROMPT", "0"),
+            // Empty and not unset, so that git does not go on to core.askPass and SSH_ASKPASS.
+            ("GIT_ASKPASS", ""),
             ("GCM_INTERACTIVE", "never"),
             ("SSH_ASKPASS_REQUIRE", "never"),
             // Some of its messages are recognised.
@@ -101,6 +109,11 @@ impl Git {
         self.run()?.text()
     }
 
+    /// The paths that it printed under `-z`.
+    pub fn paths(self) -> anyhow::Result<Vec<String>> {
+        Ok(self.text()?.split_terminator('\0').map(str::to_owned).collect())
+    }
+
     /// What it printed, or nothing if its answer is no.
     pub fn answer(self) -> anyhow::Result<Option<String>> {
         Ok(self.run()?.text().ok())
@@ -116,11 +129,45 @@ impl Ran {
         if self.is_ok() {
             return Ok(self.out.trim_end_matches('\n').to_owned());
         }
-        let said = if self.err.trim().is_empty() { &self.out } else { &self.err };
-        let lines = said.lines().filter(|line| !line.starts_with("hint:"));
-        let lines = lines.map(|line| line.trim_start_matches("fatal: "));
-        bail!("git: {}", without_users(&lines.collect::<Vec<_>>().join(" ")))
+        let complaint = if self.err.trim().is_empty() { &self.out } else { &self.err };
+        let lines = complaint.lines().filter(|line| !line.starts_with("hint:"));
+        let lines: Vec<_> = lines.map(|line| line.trim_start_matches("fatal: ")).collect();
+        let complaint = without_users(&lines.join(" "));
+        if let Some(remedy) = lines.iter().find(|line| line.contains("--add safe.directory")) {
+            bail!(
+                "git does not trust a repository that belongs to another user; work as that user, or allow it with `{}`",
+                remedy.trim()
+            );
+        }
+        if self.is_hash_mismatch() {
+            bail!(
+                "git: {complaint}; one repository uses SHA-1 and the other SHA-256, so check the remote and clone it again"
+            );
+        }
+        if complaint.contains("terminal prompts disabled") {
+            bail!(
+                "git: {complaint}; nobody is asked for a password, so set up a credential helper or an SSH key"
+            );
+        }
+        bail!("git: {complaint}")
     }
+
+    /// Whether it failed because the remote names its objects with another hash function.
+    pub fn is_hash_mismatch(&self) -> bool {
+        !self.is_ok() && HASH_MISMATCHES.iter().any(|words| self.err.contains(words))
+    }
+}
+
+/// Tries again while another git, such as an editor's, holds one of the clone's locks.
+pub(super) fn run_past_locks(git: impl Fn() -> Git) -> anyhow::Result<Ran> {
+    for attempt in 0..7 {
+        let ran = git().run()?;
+        if ran.is_ok() || !(ran.err.contains(".lock'") || ran.err.contains("cannot lock ref")) {
+            return Ok(ran);
+        }
+        back_off(attempt);
+    }
+    git().run()
 }
 
 fn drain(pipe: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
