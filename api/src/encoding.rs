@@ -28,17 +28,24 @@ impl Encoded {
     /// Compressed if that is both allowed and worthwhile.
     pub fn new(bytes: impl Into<Bytes>, may_gzip: bool) -> Self {
         let bytes = bytes.into();
-        if !may_gzip || bytes.len() < WORTH_COMPRESSING {
-            return Self::plain(bytes);
-        }
-        let level =
-            if bytes.len() > WORTH_THE_BEST { Compression::new(2) } else { Compression::best() };
-        let mut encoder = GzEncoder::new(Vec::new(), level);
-        match encoder.write_all(&bytes).and_then(|()| encoder.finish()) {
-            Ok(packed) => Self { bytes: packed.into(), coding: Some("gzip") },
-            Err(_) => Self::plain(bytes),
-        }
+        let packed = may_gzip.then(|| gzip(&bytes)).flatten();
+        Self::smaller_of(bytes, packed)
     }
+
+    pub fn smaller_of(plain: Bytes, gzip: Option<Bytes>) -> Self {
+        gzip.map_or_else(|| Self::plain(plain), |bytes| Self { bytes, coding: Some("gzip") })
+    }
+}
+
+/// `None` if it is not worthwhile.
+pub fn gzip(bytes: &[u8]) -> Option<Bytes> {
+    let level = match bytes.len() {
+        ..WORTH_COMPRESSING => return None,
+        WORTH_COMPRESSING..=WORTH_THE_BEST => Compression::best(),
+        _ => Compression::new(2),
+    };
+    let mut encoder = GzEncoder::new(Vec::new(), level);
+    encoder.write_all(bytes).and_then(|()| encoder.finish()).ok().map(Bytes::from)
 }
 
 pub fn accepts(headers: &HeaderMap, coding: &str) -> bool {

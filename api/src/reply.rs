@@ -1,91 +1,68 @@
-//! The few shapes that answers take, and the headers that go with each.
+//! The few shapes that responses take, and the headers that go with each.
 
 use axum::body::Body;
 use axum::http::header::{
     CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, VARY,
 };
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use lamplight_rules::receipts::verdict::NoCycle;
-use lamplight_store::folder::NotWritten;
-use lamplight_store::office::runs::NoSuchRun;
+use lamplight_service::Error;
+use lamplight_shared::{ERROR_HEADER, ErrorCode};
 use sha2::{Digest, Sha256};
 
-use crate::encoding::{self, Encoded};
-use crate::{App, Page};
+use crate::Page;
+use crate::encoding::Encoded;
 
-pub type Answer = Result<Response, Refusal>;
+pub type Reply = Result<Response, ErrorResponse>;
 
 pub const JSON: &str = "application/json";
+pub const HTML: &str = "text/html; charset=utf-8";
+pub const TEXT: &str = "text/plain; charset=utf-8";
 pub const NO_STORE: HeaderValue = HeaderValue::from_static("private, no-store");
 pub const REVALIDATE: HeaderValue = HeaderValue::from_static("private, no-cache");
 pub const BY_ENCODING: HeaderValue = HeaderValue::from_static("accept-encoding");
 
-/// A refusal or a failure, as one plain sentence.
-pub struct Refusal(pub StatusCode, pub String);
+/// An error as it crosses HTTP: its code in a header, and one plain sentence.
+pub struct ErrorResponse {
+    code: ErrorCode,
+    sentence: String,
+}
 
-impl Refusal {
-    pub fn new(status: StatusCode, sentence: &str) -> Self {
-        Self(status, sentence.to_owned())
+impl ErrorResponse {
+    pub fn new(code: ErrorCode, sentence: impl Into<String>) -> Self {
+        Self { code, sentence: sentence.into() }
+    }
+
+    /// The same status and code, with another body.
+    pub fn with_body(&self, body: impl IntoResponse) -> Response {
+        let status =
+            StatusCode::from_u16(self.code.status()).expect("the table's statuses are valid");
+        (status, [(ERROR_HEADER, self.code.word())], body).into_response()
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ErrorResponse {
     fn into_response(self) -> Response {
-        (self.0, self.1 + "\n").into_response()
+        self.with_body(format!("{}\n", self.sentence))
     }
 }
 
-/// Any cause but a refusal may name files on the server, so it goes to the log and not to the client.
-impl From<anyhow::Error> for Refusal {
-    fn from(error: anyhow::Error) -> Self {
-        if error.is::<lamplight_rules::Refusal>() {
-            return Self(StatusCode::CONFLICT, error.to_string());
-        }
-        if error.is::<NoCycle>() {
-            return Self(StatusCode::BAD_REQUEST, error.to_string());
-        }
-        if error.is::<NoSuchRun>() {
-            return Self(StatusCode::NOT_FOUND, error.to_string());
-        }
-        tracing::error!(error = format!("{error:#}"), "a request failed");
-        if let Some(refused) = error.downcast_ref::<NotWritten>() {
-            let status = if refused.is_for_lack_of_space() {
-                StatusCode::INSUFFICIENT_STORAGE
-            } else {
-                StatusCode::INTERNAL_SERVER_ERROR
-            };
-            let cause = refused.cause();
-            return Self(
-                status,
-                format!("The server could not write ({cause}); its log names the file."),
-            );
-        }
-        Self::new(
-            StatusCode::INTERNAL_SERVER_ERROR,
-            "The server could not do that; its log says why.",
-        )
+impl From<Error> for ErrorResponse {
+    fn from(error: Error) -> Self {
+        Self { code: error.code, sentence: error.into_public() }
     }
 }
 
-/// Runs work that touches the disk or takes real time, off the threads that answer polls.
+/// Runs work that takes real time, but touches no store, off the threads that answer polls.
 pub async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
-) -> Result<T, Refusal> {
-    Ok(tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from)??)
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Error> {
+    Ok(tokio::task::spawn_blocking(work).await?)
 }
 
-/// Answers with what [`blocking`] work comes to.
-pub async fn json<T: serde::Serialize>(
-    headers: &HeaderMap,
-    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
-) -> Result<Response, Refusal> {
-    let may_gzip = encoding::accepts(headers, "gzip");
-    Ok(content(
-        JSON,
-        blocking(move || Ok(Encoded::new(serde_json::to_vec(&work()?)?, may_gzip))).await?,
-    ))
+pub fn json(value: &impl serde::Serialize, may_gzip: bool) -> Result<Response, Error> {
+    Ok(content(JSON, Encoded::new(serde_json::to_vec(value)?, may_gzip)))
 }
 
 pub fn content(content_type: &'static str, body: Encoded) -> Response {
@@ -99,22 +76,23 @@ pub fn content(content_type: &'static str, body: Encoded) -> Response {
     response
 }
 
-pub fn html(app: &App, body: Encoded) -> Response {
+pub fn html(content_policy: &HeaderValue, body: Encoded) -> Response {
     let headers = [
-        (CONTENT_SECURITY_POLICY, app.content_policy.clone()),
+        (CONTENT_SECURITY_POLICY, content_policy.clone()),
         (REFERRER_POLICY, HeaderValue::from_static("same-origin")),
         (CACHE_CONTROL, NO_STORE),
     ];
-    (headers, content("text/html; charset=utf-8", body)).into_response()
+    (headers, content(HTML, body)).into_response()
 }
 
-pub fn content_policy(page: &Page) -> anyhow::Result<HeaderValue> {
+pub fn content_policy(page: &Page) -> HeaderValue {
     let [style, script] = [page.inline_style, page.inline_script]
         .map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
-    Ok(HeaderValue::try_from(format!(
+    HeaderValue::try_from(format!(
         "default-src 'none'; script-src 'self' 'wasm-unsafe-eval' 'sha256-{script}'; \
          style-src 'self' 'sha256-{style}'; \
          img-src 'self' data:; connect-src 'self'; manifest-src 'self'; form-action 'self'; \
          base-uri 'none'; frame-ancestors 'none'"
-    ))?)
+    ))
+    .expect("base64 is ASCII")
 }

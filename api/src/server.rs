@@ -1,4 +1,4 @@
-//! Connections, and the one path that every request takes: the gate, then the router.
+//! Connections, and the one path that every request takes: the router, whose every end is gated.
 
 use std::convert::Infallible;
 use std::net::IpAddr;
@@ -10,44 +10,29 @@ use axum::Router;
 use axum::body::{Body, HttpBody};
 use axum::extract::Request;
 use axum::http::header::CONNECTION;
-use axum::http::{HeaderName, HeaderValue, StatusCode};
-use axum::response::{IntoResponse, Response};
+use axum::http::{HeaderName, HeaderValue, Method};
+use axum::response::Response;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
-use lamplight_rules::records::Records;
-use lamplight_shared::Board;
-use lamplight_store::office::{Local, Reader};
+use lamplight_service::Monitor;
+use lamplight_service::operations::{GetBoard, Operation, Routed};
 use tokio::net::TcpListener;
 use tokio::time::MissedTickBehavior;
 use tower_service::Service;
 
 use crate::connections::{Connections, LastRequest};
-use crate::reply::Refusal;
-use crate::{App, Route, Settings, routes};
+use crate::gate::{self, Peer};
+use crate::{App, Settings, routes};
 
 /// Also how long an idle connection is kept. Longer than a hidden tab's minute between polls.
 const HEADER_TIME_LIMIT: Duration = Duration::from_secs(75);
 const SHUTDOWN_TIME_LIMIT: Duration = Duration::from_secs(3);
-const DISCARD_TIME_LIMIT: Duration = Duration::from_secs(1);
 const LOOK_FOR_STALLED: Duration = Duration::from_secs(15);
 /// Comes back as it was sent, so that the page can tell an answer from a replay of an older one.
 const ECHO: HeaderName = HeaderName::from_static("echo");
 const BUFFER_LIMIT: usize = 64 * 1024;
-
-/// A ping is a report, whatever its method.
-fn writes(route: &Route) -> bool {
-    route.path.starts_with("/ping/") || (route.path.starts_with("/api/") && !route.method.is_safe())
-}
-
-/// Closing on a small body that is still on its way would reset the connection, and lose the answer.
-async fn discard(body: Body) {
-    if body.size_hint().upper().is_some_and(|size| size <= BUFFER_LIMIT as u64) {
-        _ = tokio::time::timeout(DISCARD_TIME_LIMIT, axum::body::to_bytes(body, BUFFER_LIMIT))
-            .await;
-    }
-}
 
 #[derive(Clone)]
 pub struct Server {
@@ -56,10 +41,9 @@ pub struct Server {
 }
 
 impl Server {
-    /// Begins watching the office. The state folder must already hold a password.
-    pub fn start(reader: Reader, settings: Settings) -> anyhow::Result<Self> {
-        let app = Arc::new(App::start(reader, settings)?);
-        Ok(Self { router: routes::router(app.clone()), app })
+    pub fn new(monitor: Arc<Monitor>, settings: Settings) -> Self {
+        let app = Arc::new(App::new(monitor, settings));
+        Self { router: routes::router(app.clone()), app }
     }
 
     /// A relative link that signs one browser in, once, within the next few minutes.
@@ -67,59 +51,36 @@ impl Server {
         format!("login?key={}", self.app.gate.new_link())
     }
 
-    /// Reads the current board and what it was judged from; `None` if the reading loop has hung.
-    pub fn with_board<T>(&self, read: impl FnOnce(&Board, &Records) -> T) -> Option<T> {
-        let (snapshot, records) = self
-            .app
-            .live
-            .current(|latest| (latest.snapshot.clone(), latest.basis.records.clone()))
-            .ok()?;
-        Some(read(&snapshot.board, &records))
-    }
-
-    /// Puts a fault of the server's own on the board, or with `None` takes it off.
-    pub fn set_fault(&self, subject: &str, cause: Option<String>) {
-        self.app.watch.note(Local::Fault(subject.to_owned(), cause));
-    }
-
-    pub async fn answer(&self, peer: IpAddr, mut request: Request) -> Response {
-        let route = routes::find(request.method(), request.uri().path());
+    pub async fn respond(&self, peer: IpAddr, mut request: Request) -> Response {
         let echo = request.headers_mut().remove(ECHO);
         let has_body = !request.body().is_end_stream();
-        let admitted =
-            self.app.gate.admit(route, peer, &mut request).and_then(|renewal| {
-                match self.app.read_only.filter(|_| route.is_some_and(writes)) {
-                    Some(reason) => Err(Refusal::new(StatusCode::CONFLICT, reason)),
-                    None => Ok(renewal),
-                }
-            });
-        let (mut response, renewal) = match admitted {
-            Ok(renewal) => {
-                let poll = route.filter(|route| route.path == routes::BOARD);
-                let Ok(response) =
-                    match poll.and_then(|_| routes::unchanged(&self.app, request.headers())) {
-                        Some(response) => Ok(response),
-                        None => Box::pin(self.router.clone().call(request)).await,
-                    };
-                (response, renewal)
-            }
-            Err(refusal) => {
-                Box::pin(discard(request.into_body())).await;
-                (refusal.into_response(), None)
+        let mut response = match self.idle_poll(peer, &request) {
+            Some(response) => response,
+            None => {
+                request.extensions_mut().insert(Peer(peer));
+                let Ok(response) = Box::pin(self.router.clone().call(request)).await;
+                response
             }
         };
         // An unread body ends the connection. Unwarned, a proxy would send another's request on it.
         if has_body && response.status().is_client_error() {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
-        if let Some(session) = renewal {
-            Box::pin(self.app.gate.renew(session, &mut response)).await;
-        }
         response.headers_mut().extend(echo.map(|value| (ECHO, value)));
-        crate::gate::seal(&mut response);
-        // The route's pattern, never its path, which may hold a secret.
-        tracing::debug!(%peer, route = route.map(|route| route.path), status = response.status().as_u16(), "answered");
+        gate::seal(&mut response);
         response
+    }
+
+    /// The commonest response by far, for which the router's boxed services would cost more than
+    /// all the rest.
+    fn idle_poll(&self, peer: IpAddr, request: &Request) -> Option<Response> {
+        let is_a_poll = request.method() == Method::GET && request.uri().path() == GetBoard::PATH;
+        if !(is_a_poll && self.app.gate.admits_at_once(GetBoard::NEED, request.headers())) {
+            return None;
+        }
+        let response = routes::unchanged(&self.app, request.headers())?;
+        gate::log(peer, Some(GetBoard::PATH), &response);
+        Some(response)
     }
 
     /// Serves until `shutdown` completes, then lets answers under way finish.
@@ -152,7 +113,7 @@ impl Server {
                             let server = server.clone();
                             async move {
                                 Ok::<_, Infallible>(
-                                    server.answer(peer.ip(), request.map(Body::new)).await,
+                                    server.respond(peer.ip(), request.map(Body::new)).await,
                                 )
                             }
                         });
@@ -170,9 +131,6 @@ impl Server {
         }
         drop(listener);
         let _ = tokio::time::timeout(SHUTDOWN_TIME_LIMIT, graceful.shutdown()).await;
-        let saving = tokio::task::spawn_blocking(move || self.app.history.save());
-        if let Ok(Ok(Err(error))) = tokio::time::timeout(SHUTDOWN_TIME_LIMIT, saving).await {
-            tracing::warn!(error = format!("{error:#}"), "the history was not saved");
-        }
+        let _ = tokio::task::spawn_blocking(move || self.app.monitor.save()).await;
     }
 }

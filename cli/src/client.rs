@@ -1,35 +1,21 @@
-//! Talking to a Lamplight server in place of the folder.
+//! Has a Lamplight server execute any of its routed operations.
 
-use std::fmt;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
-use lamplight_rules::Refusal;
-use lamplight_rules::receipts::verdict::NoCycle;
+use anyhow::Context;
+use lamplight_service::operations::{Command, Routed};
+use lamplight_service::{Error, Result, outward};
 use lamplight_shared::wording::cut;
+use lamplight_shared::{ERROR_HEADER, ErrorCode};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ureq::http::{Method, Request, StatusCode, Uri};
+use ureq::http::{Method, Request, Response, Uri};
 use ureq::{Agent, AsSendBody};
 
-use crate::outward;
-
-/// Longer than a server waits for a lock.
-const TIME_LIMIT: Duration = Duration::from_secs(40);
-const ANSWER_LIMIT: u64 = 256 << 20;
-
-/// No Lamplight answered, so nothing is known either way.
-#[derive(Debug)]
-pub struct Unreachable(String);
-
-impl fmt::Display for Unreachable {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Unreachable {}
+/// Longer than a server waits for its turn and then for a lock.
+const TIME_LIMIT: Duration = Duration::from_secs(70);
+const RESPONSE_LIMIT: u64 = 256 << 20;
 
 pub struct Client {
     agent: Agent,
@@ -53,11 +39,6 @@ pub fn base(url: &Uri) -> String {
     format!("{}/", url.to_string().trim_end_matches('/'))
 }
 
-/// `text` made safe for one segment of a path, or one value of a query.
-pub fn encoded(text: &str) -> impl fmt::Display {
-    utf8_percent_encode(text, NON_ALPHANUMERIC)
-}
-
 impl Client {
     pub fn new(server: &Uri) -> anyhow::Result<Self> {
         let token = std::env::var("LAMPLIGHT_TOKEN").ok().filter(|token| !token.trim().is_empty());
@@ -73,63 +54,74 @@ impl Client {
         &self.base
     }
 
-    pub fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
-        self.exchange(Method::GET, path, ())
+    /// Whatever leaves it unknown how things stand is [`ErrorCode::Unavailable`].
+    pub fn execute<O>(&self, Command { id, input }: Command<O>) -> Result<O::Output>
+    where
+        O: Routed<Input: Serialize, Output: DeserializeOwned>,
+    {
+        let id = utf8_percent_encode(&id, NON_ALPHANUMERIC).to_string();
+        let path = O::PATH.trim_start_matches('/').replace("{id}", &id);
+        let response = if O::METHOD.is_safe() {
+            let query = serde_urlencoded::to_string(&input).map_err(Error::failed)?;
+            self.exchange(O::METHOD, format!("{path}?{query}").trim_end_matches('?'), ())?
+        } else {
+            self.exchange(O::METHOD, &path, serde_json::to_vec(&input)?)?
+        };
+        if !response.status().is_success() {
+            return Err(self.error(&response));
+        }
+        serde_json::from_slice(response.body()).map_err(|error| {
+            unavailable(format!(
+                "{} did not answer as a Lamplight server does ({error}); check the address",
+                self.base
+            ))
+        })
     }
 
-    pub fn send<T: DeserializeOwned>(
-        &self,
-        method: Method,
-        path: &str,
-        body: &impl Serialize,
-    ) -> anyhow::Result<T> {
-        self.exchange(method, path, serde_json::to_vec(body)?)
-    }
-
-    fn exchange<T: DeserializeOwned>(
+    fn exchange(
         &self,
         method: Method,
         path: &str,
         body: impl AsSendBody,
-    ) -> anyhow::Result<T> {
+    ) -> Result<Response<Vec<u8>>> {
         let base = &self.base;
         let no_answer = |error| {
             let cause = outward::cause(&self.agent, &error);
-            Unreachable(format!(
+            unavailable(format!(
                 "no answer from {base} ({cause}); check the address, and that the server runs"
             ))
         };
-        let request = Request::builder().method(method).uri(format!("{base}{path}"));
-        let request = request
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("{base}{path}"))
             .header("authorization", &self.authorization)
-            .header("content-type", "application/json");
-        let mut response = self
-            .agent
-            .run(request.body(body).context("LAMPLIGHT_TOKEN is not a token")?)
-            .map_err(no_answer)?;
-        let body = response
-            .body_mut()
-            .with_config()
-            .limit(ANSWER_LIMIT)
-            .read_to_vec()
-            .map_err(no_answer)?;
-        let said = || cut(String::from_utf8_lossy(&body).trim(), 1200);
-        match response.status() {
-            StatusCode::UNAUTHORIZED => bail!(
+            .header("content-type", "application/json")
+            .body(body)
+            .map_err(|_| Error::failed("LAMPLIGHT_TOKEN is not a token"))?;
+        let (head, mut body) = self.agent.run(request).map_err(no_answer)?.into_parts();
+        let body = body.with_config().limit(RESPONSE_LIMIT).read_to_vec().map_err(no_answer)?;
+        Ok(Response::from_parts(head, body))
+    }
+
+    fn error(&self, response: &Response<Vec<u8>>) -> Error {
+        let (base, status) = (&self.base, response.status());
+        let sentence = cut(String::from_utf8_lossy(response.body()).trim(), 1200);
+        if !status.is_client_error() {
+            return unavailable(format!("{base} answered {status}: {sentence}"));
+        }
+        let word = response.headers().get(ERROR_HEADER).and_then(|word| word.to_str().ok());
+        let code = ErrorCode::of_response(word, status.as_u16()).unwrap_or(ErrorCode::Invalid);
+        let sentence = match code {
+            ErrorCode::Unauthenticated => format!(
                 "{base} does not know the token in LAMPLIGHT_TOKEN; make another with `lamplight token new`"
             ),
-            StatusCode::BAD_REQUEST if said() == NoCycle.to_string() => Err(NoCycle.into()),
-            StatusCode::CONFLICT => Err(Refusal(said()).into()),
-            status if status.is_client_error() => {
-                bail!("{base} refused ({}): {}", status.as_u16(), said())
-            }
-            status if status.is_success() => serde_json::from_slice(&body).map_err(|error| {
-                Unreachable(format!(
-                    "{base} did not answer as a Lamplight server does ({error}); check the address"
-                ))
-                .into()
-            }),
-            status => Err(Unreachable(format!("{base} answered {status}: {}", said())).into()),
-        }
+            ErrorCode::Refused | ErrorCode::NoCycle => sentence,
+            _ => format!("{base} refused ({}): {sentence}", status.as_u16()),
+        };
+        Error::new(code, sentence)
     }
+}
+
+fn unavailable(sentence: String) -> Error {
+    Error::new(ErrorCode::Unavailable, sentence)
 }

@@ -1,12 +1,10 @@
 //! The commands `lamplight` and `runctl`.
 
-mod alerts;
+mod backend;
 mod child;
 mod client;
 mod commands;
 pub mod lamplight;
 mod options;
 mod output;
-mod outward;
-mod place;
 pub mod runctl;

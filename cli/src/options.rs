@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{anyhow, ensure};
 use clap::{Arg, Args, Command, Parser};
 use lamplight_rules::time::stamp::{self, Setting};
+use lamplight_service::operations::{self, Operation};
+use lamplight_service::{Actor, Service, Storage};
 use lamplight_shared::{Size, Stamp};
-use lamplight_store::clock;
-use lamplight_store::folder::io_cause;
-use lamplight_store::office::Office;
-use lamplight_store::state::StateFolder;
+use lamplight_store::folder::state_path;
+use lamplight_store::{clock, io_cause};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Folders {
     /// The office: the folder of status files
     #[arg(
@@ -30,18 +30,25 @@ pub struct Folders {
 }
 
 impl Folders {
-    pub fn office(&self) -> Office {
-        Office { dir: self.dir.clone(), state_dir: self.state_dir.clone() }
+    pub fn storage(&self) -> Storage {
+        Storage::folders(&self.dir, self.state_dir.as_deref())
     }
 
-    /// The state folder, for a command that changes it. The default one is found through the
-    /// office's path, so a secret made from the wrong directory would open nothing.
-    pub fn state_of_existing_office(&self) -> anyhow::Result<StateFolder> {
-        let state = self.office().state()?;
-        if self.state_dir.is_none() && !state.path().exists() {
-            lamplight_store::office::open(&self.dir)?;
+    /// For a command that changes the state. Its default folder is found through the office's
+    /// path, so a secret made from the wrong directory would open nothing.
+    pub fn require_known_state(&self) -> anyhow::Result<()> {
+        if self.state_dir.is_none() && !state_path(None, &self.dir)?.exists() {
+            self.storage().office()?;
         }
-        Ok(state)
+        Ok(())
+    }
+
+    /// Executes on these folders, as the local user.
+    pub fn execute<O: Operation>(
+        &self,
+        command: operations::Command<O>,
+    ) -> anyhow::Result<O::Output> {
+        Ok(Service::new(self.storage()).execute(&Actor::Local, command)?)
     }
 }
 

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use lamplight_rules::receipts::verdict::NoCycle;
+use lamplight_shared::ErrorCode;
 use lamplight_shared::wording::{Severity, inert};
 use unicode_width::UnicodeWidthStr;
 
@@ -30,12 +30,10 @@ pub enum Outcome {
 pub fn exit(result: anyhow::Result<Outcome>) -> ExitCode {
     let outcome = result.unwrap_or_else(|error| {
         notice(&format!("{error:#}"));
-        if error.is::<crate::client::Unreachable>() {
-            Outcome::Unestablished
-        } else if error.is::<NoCycle>() {
-            Outcome::Usage
-        } else {
-            Outcome::Failed
+        match code_of(&error) {
+            Some(ErrorCode::Unavailable) => Outcome::Unestablished,
+            Some(ErrorCode::NoCycle) => Outcome::Usage,
+            _ => Outcome::Failed,
         }
     });
     ExitCode::from(match outcome {
@@ -45,6 +43,11 @@ pub fn exit(result: anyhow::Result<Outcome>) -> ExitCode {
         Outcome::Unestablished => 3,
         Outcome::Passed(code) => code,
     })
+}
+
+/// The code of the service's error that lies behind this one, if any does.
+pub fn code_of(error: &anyhow::Error) -> Option<ErrorCode> {
+    error.downcast_ref::<lamplight_service::Error>().map(|error| error.code)
 }
 
 /// Tells the person something on standard error.

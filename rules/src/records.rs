@@ -18,6 +18,8 @@ pub struct Records {
     /// The last config that could be read.
     pub config: Config,
     pub config_written: Stamp,
+    /// Differs between any two configs that differ, in every release.
+    pub config_digest: u64,
     pub desks: BTreeMap<String, DeskRecord>,
     /// By desk id.
     pub bios: BTreeMap<String, DocumentRecord>,

@@ -3,6 +3,7 @@
 
 pub mod board;
 pub mod delta;
+mod error;
 pub mod history;
 pub mod receipts;
 pub mod runs;
@@ -11,5 +12,6 @@ pub mod time;
 pub mod wording;
 
 pub use board::{Attention, AttentionKind, Board, Desk, DeskDetail, Room, State, Tier};
+pub use error::{ERROR_HEADER, ErrorCode};
 pub use size::Size;
 pub use time::Stamp;

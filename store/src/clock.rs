@@ -1,4 +1,4 @@
-//! The system's clock, which `lamplight-shared` never reads.
+//! The system's clock, which the rules never read.
 
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 

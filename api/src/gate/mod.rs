@@ -1,161 +1,211 @@
-//! The gate. It sees every request before the router does, so a route that says nothing else is
-//! closed, and so is every path that has no route.
+//! The gate turns a request into an actor, and lets it through only if that actor has what the
+//! route needs. A request that matches no route needs a read token, like any other.
 
 mod guesses;
-mod keyring;
 mod origin;
 mod sessions;
 
 use std::collections::HashMap;
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use axum::extract::Request;
-use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS};
+use axum::RequestPartsExt;
+use axum::body::HttpBody;
+use axum::extract::{RawPathParams, Request, State};
+use axum::http::header::{
+    ALLOW, AUTHORIZATION, CACHE_CONTROL, COOKIE, SET_COOKIE, WWW_AUTHENTICATE,
+    X_CONTENT_TYPE_OPTIONS,
+};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
-use axum::response::Response;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
 use governor::clock::DefaultClock;
 use ipnet::IpNet;
-use lamplight_shared::Stamp;
-use lamplight_store::state::access::Scope;
-use lamplight_store::state::{StateFolder, fingerprint};
+use lamplight_service::monitor::Keyring;
+use lamplight_service::state::access::Scope;
+use lamplight_service::{Actor, Need};
+use lamplight_shared::{ErrorCode, Stamp};
 
 use self::guesses::Guesses;
-use self::keyring::Keyring;
-pub use self::sessions::Renewal;
-use crate::reply::{self, Refusal};
-use crate::routes::{Need, Route};
+use self::sessions::Renewal;
+use crate::reply::{self, ErrorResponse};
+use crate::{App, Route, body};
+
+/// A write that has this header goes through the gate and no further. It lets the outside check
+/// try the gate without changing anything if the gate turns out to be open.
+pub const PROBE_HEADER: &str = "lamplight-probe";
+/// A refused request's body is taken in if it is this small, and comes this soon.
+const DISCARDED_SIZE: u64 = 64 * 1024;
+const DISCARDING_TIME: Duration = Duration::from_secs(1);
 
 pub struct Gate {
     keyring: Arc<Keyring>,
     public_url: Option<Uri>,
     trusted_proxies: Vec<IpNet>,
-    cookie_name: String,
     /// When each unused sign-in link expires, by the hash of its key.
     links: Mutex<HashMap<String, Stamp>>,
     pub guesses: Guesses,
 }
 
-/// What the gate tells a handler on the allow-list.
+/// The gate, as it stands in front of one route or of none.
 #[derive(Clone)]
-pub struct Visitor {
-    pub address: IpAddr,
-    pub may_read: bool,
+pub struct Checkpoint {
+    pub app: Arc<App>,
+    pub route: Option<&'static Route>,
 }
 
-/// The desk whose token a ping bore.
-#[derive(Clone)]
-pub struct Pinged(pub String);
+/// The other end of the request's connection.
+#[derive(Clone, Copy)]
+pub struct Peer(pub IpAddr);
 
-enum Credential {
-    /// With a renewal, if one is due.
-    Session(Option<Renewal>),
-    Token(Scope),
+/// What the gate tells a handler.
+#[derive(Clone)]
+pub struct Visitor {
+    /// Absent only on a route that needs nothing.
+    actor: Option<Actor>,
+    /// The desk, run or producer that the request is about; empty if it is about none.
+    pub id: String,
+    peer: IpAddr,
+}
+
+/// An actor, and its session if that is due to be renewed.
+type Identity = (Actor, Option<Renewal>);
+
+pub async fn guard(State(checkpoint): State<Checkpoint>, request: Request, next: Next) -> Response {
+    let Checkpoint { app, route } = checkpoint;
+    let (mut head, body) = request.into_parts();
+    let need = route.map_or(Need::Read, |route| route.need);
+    let Peer(peer) = *head.extensions.get().expect("the server names every request's peer");
+    let response = match app.gate.admit(need, peer, &mut head).await {
+        Ok((visitor, renewal)) => {
+            head.extensions.insert(visitor);
+            let mut response = next.run(Request::from_parts(head, body)).await;
+            if let Some(cookie) = renewal.and_then(|renewal| app.gate.renew(renewal)) {
+                response.headers_mut().append(SET_COOKIE, cookie);
+            }
+            response
+        }
+        Err(refusal) => {
+            if body.size_hint().upper().is_some_and(|size| size <= DISCARDED_SIZE) {
+                body::discard(body, DISCARDING_TIME).await;
+            }
+            refusal.into_response()
+        }
+    };
+    log(peer, route.map(|route| route.path), &response);
+    response
+}
+
+/// It has the route's pattern, never its path, which may hold a secret.
+pub fn log(peer: IpAddr, route: Option<&str>, response: &Response) {
+    tracing::debug!(%peer, route, status = response.status().as_u16(), "answered");
 }
 
 impl Gate {
-    pub fn open(
-        state: StateFolder,
+    pub fn new(
+        keyring: Arc<Keyring>,
         public_url: Option<Uri>,
         trusted_proxies: Vec<IpNet>,
-    ) -> anyhow::Result<Self> {
-        // Cookies ignore ports, so two offices on one host need two names.
-        let cookie_name =
-            format!("lamplight_{}", &fingerprint(state.path().as_os_str().as_encoded_bytes())[..6]);
-        Ok(Self {
-            keyring: Keyring::open(state)?,
-            public_url,
-            trusted_proxies,
-            cookie_name,
-            links: Mutex::default(),
-            guesses: Guesses::new(DefaultClock::default()),
-        })
+    ) -> Self {
+        let guesses = Guesses::new(DefaultClock::default());
+        Self { keyring, public_url, trusted_proxies, links: Mutex::default(), guesses }
     }
 
-    /// Lets a request through, perhaps with a session to renew, or says why not.
-    pub fn admit(
+    /// Whether a read with these headers would be let through with nothing more to be done.
+    pub fn admits_at_once(&self, need: Need, headers: &HeaderMap) -> bool {
+        self.identify(headers)
+            .is_some_and(|(actor, renewal)| renewal.is_none() && actor.may(need, ""))
+    }
+
+    pub fn client_address(&self, visitor: &Visitor, headers: &HeaderMap) -> IpAddr {
+        origin::address(visitor.peer, headers, &self.trusted_proxies)
+    }
+
+    async fn admit(
         &self,
-        route: Option<&Route>,
+        need: Need,
         peer: IpAddr,
-        request: &mut Request,
-    ) -> Result<Option<Renewal>, Refusal> {
-        let need = route.map_or(Need::Read, |route| route.need);
-        let credential = match route.filter(|_| need == Need::Ping) {
-            Some(route) => route
-                .subject(request.uri().path())
-                .and_then(|secret| self.token(&secret.to_lowercase())),
-            None => self.credential(request.headers()),
-        };
-        match credential {
-            _ if need == Need::Nothing => {
-                let may_read = matches!(
-                    credential,
-                    Some(Credential::Session(_) | Credential::Token(Scope::Read))
-                );
-                let address = origin::address(peer, request.headers(), &self.trusted_proxies);
-                request.extensions_mut().insert(Visitor { address, may_read });
-                Ok(None)
-            }
-            None => Err(Refusal::new(
-                StatusCode::UNAUTHORIZED,
-                "Sign in, or send a token as `Authorization: Bearer`.",
-            )),
-            Some(Credential::Session(renewal)) => {
-                if request.method().is_safe()
-                    || origin::is_own_page(request.headers(), self.public_url.as_ref())
-                {
-                    return Ok(renewal.filter(|_| request.method().is_safe()));
-                }
+        head: &mut Parts,
+    ) -> Result<(Visitor, Option<Renewal>), ErrorResponse> {
+        let parameters = head.extract::<RawPathParams>().await.ok();
+        let first = parameters.iter().flatten().next();
+        let mut id = first.map(|(_, value)| value.to_owned()).unwrap_or_default();
+        let (actor, renewal) = self.authenticate(need, &id, &head.headers).await.unzip();
+        let is_a_write = !head.method.is_safe();
+        if need != Need::Nothing {
+            let actor = actor.as_ref().ok_or_else(unauthenticated)?;
+            actor.require(need, &id)?;
+            let is_own_page = || origin::is_own_page(&head.headers, self.public_url.as_ref());
+            if is_a_write && *actor == Actor::Person && !is_own_page() {
                 let reason = "This request came from another site. Behind a proxy, pass on the Host header or set --public-url.";
-                Err(Refusal::new(StatusCode::FORBIDDEN, reason))
-            }
-            Some(Credential::Token(Scope::Desk(id))) if need == Need::Ping => {
-                request.extensions_mut().insert(Pinged(id));
-                Ok(None)
-            }
-            Some(Credential::Token(scope)) => {
-                let is_named = |id: &String| {
-                    route.and_then(|route| route.subject(request.uri().path())).as_ref() == Some(id)
-                };
-                let is_enough = match &scope {
-                    Scope::Read | Scope::Desk(_) if need == Need::ReadNotes => true,
-                    Scope::Desk(_) if need == Need::AnyDesk => true,
-                    Scope::Read => matches!(
-                        need,
-                        Need::Read | Need::ReadDesk | Need::ReadRuns | Need::ReadProducer
-                    ),
-                    Scope::Runs => matches!(need, Need::ReadRuns | Need::Runs),
-                    Scope::Desk(id) => matches!(need, Need::ReadDesk | Need::Desk) && is_named(id),
-                    Scope::Producer(id) => {
-                        matches!(need, Need::ReadProducer | Need::Producer) && is_named(id)
-                    }
-                };
-                if is_enough {
-                    return Ok(None);
-                }
-                let reason = format!(
-                    "A token for `{scope}` cannot do this; make one that can with `lamplight token new`."
-                );
-                Err(Refusal(StatusCode::FORBIDDEN, reason))
+                return Err(ErrorResponse::new(ErrorCode::Forbidden, reason));
             }
         }
+        if is_a_write && head.headers.contains_key(PROBE_HEADER) {
+            let reason = "The gate let this probe through; nothing was changed.";
+            return Err(ErrorResponse::new(ErrorCode::Probe, reason));
+        }
+        if let (Need::Ping, Some(Actor::Token(Scope::Desk(desk)))) = (need, &actor) {
+            id.clone_from(desk);
+        }
+        let renewal = renewal.flatten().filter(|_| !is_a_write && need != Need::Nothing);
+        Ok((Visitor { actor, id, peer }, renewal))
     }
 
-    fn credential(&self, headers: &HeaderMap) -> Option<Credential> {
+    /// A credential that is not known may have been made a moment ago, so it gets a second chance.
+    async fn authenticate(
+        &self,
+        need: Need,
+        in_path: &str,
+        headers: &HeaderMap,
+    ) -> Option<Identity> {
+        let identify = || match need {
+            Need::Ping => self.token(&in_path.to_lowercase()),
+            _ => self.identify(headers),
+        };
+        let identity = identify();
+        let has_credential = || {
+            need == Need::Ping
+                || [AUTHORIZATION, COOKIE].iter().any(|name| headers.contains_key(name))
+        };
+        if identity.is_some() || !has_credential() {
+            return identity;
+        }
+        self.keyring.reload().await;
+        identify()
+    }
+
+    fn identify(&self, headers: &HeaderMap) -> Option<Identity> {
         let bearer = || {
             let (scheme, secret) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
             self.token(Some(secret.trim()).filter(|_| scheme.eq_ignore_ascii_case("bearer"))?)
         };
-        bearer().or_else(|| self.session(headers).map(Credential::Session))
+        bearer().or_else(|| self.session(headers))
     }
 
-    fn token(&self, secret: &str) -> Option<Credential> {
-        let hash = fingerprint(secret.as_bytes());
-        self.keyring.find(|access| Some(Credential::Token(access.tokens.get(&hash)?.scope.clone())))
+    fn token(&self, secret: &str) -> Option<Identity> {
+        Some((Actor::Token(self.keyring.token(secret)?), None))
     }
 }
 
-/// Adds the headers that no answer may lack, so that no shared cache ever keeps one.
+impl Visitor {
+    pub fn actor(&self) -> Result<Actor, ErrorResponse> {
+        self.actor.clone().ok_or_else(unauthenticated)
+    }
+
+    pub fn may_read(&self) -> bool {
+        self.actor.as_ref().is_some_and(|actor| actor.may(Need::Read, ""))
+    }
+}
+
+fn unauthenticated() -> ErrorResponse {
+    let reason = "Sign in, or send a token as `Authorization: Bearer`.";
+    ErrorResponse::new(ErrorCode::Unauthenticated, reason)
+}
+
+/// Adds the headers that no response may lack, so that no shared cache ever keeps one.
 pub fn seal(response: &mut Response) {
     let status = response.status();
     let headers = response.headers_mut();
@@ -165,5 +215,7 @@ pub fn seal(response: &mut Response) {
     }
     if status == StatusCode::UNAUTHORIZED {
         headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        // It would tell a stranger which addresses exist.
+        headers.remove(ALLOW);
     }
 }

@@ -1,122 +1,138 @@
 //! How a person gets a cookie, keeps it and gives it up.
 
-use std::sync::PoisonError;
+use std::collections::HashMap;
+use std::sync::{MutexGuard, PoisonError};
 
-use axum::http::header::{COOKIE, SET_COOKIE};
+use axum::http::header::COOKIE;
 use axum::http::{HeaderMap, HeaderValue};
-use axum::response::Response;
 use cookie::{Cookie, SameSite};
+use lamplight_service::state::access::{SESSION_LIFE, Session, fingerprint, new_secret};
+use lamplight_service::state::password;
+use lamplight_service::{Actor, Result};
+use lamplight_shared::Stamp;
 use lamplight_shared::time::{DAY, MINUTE};
 use lamplight_store::clock;
-use lamplight_store::state::access::{Access, SESSION_LIFE, Session, new_secret};
-use lamplight_store::state::{fingerprint, password};
 
-use super::{Gate, origin};
-use crate::reply::{Refusal, blocking};
+use super::{Gate, Identity, origin};
+use crate::reply::blocking;
 
 const RENEW_AFTER: i64 = DAY;
 const LINK_LIFE: i64 = 10 * MINUTE;
+/// Every cookie whose name begins so is tried. The rest of the name only keeps servers apart.
+const COOKIE_PREFIX: &str = "lamplight_";
 
-/// A session that is in use and has not been renewed today.
-pub struct Renewal {
-    secret: String,
-    secure: bool,
-}
+/// The secret of a session that is in use and has not been renewed today.
+pub struct Renewal(String);
 
 impl Gate {
-    /// `Some` if the request has a live session.
-    pub(super) fn session(&self, headers: &HeaderMap) -> Option<Option<Renewal>> {
-        self.cookies(headers).find_map(|secret| {
-            let hash = fingerprint(secret.as_bytes());
-            let Session { renewed, secure } = self.keyring.session(&hash)?;
-            let age = clock::now() - renewed;
-            (age <= SESSION_LIFE).then(|| (age > RENEW_AFTER).then_some(Renewal { secret, secure }))
+    pub(super) fn session(&self, headers: &HeaderMap) -> Option<Identity> {
+        cookies(headers).find_map(|cookie| {
+            let age = clock::now() - self.keyring.session(cookie.value())?.renewed;
+            let renewal = (age > RENEW_AFTER).then(|| Renewal(cookie.value().to_owned()));
+            (age <= SESSION_LIFE).then_some((Actor::Person, renewal))
         })
     }
 
-    pub async fn is_the_password(&self, attempt: String) -> Result<bool, Refusal> {
+    /// Returns the `Set-Cookie` value, if that is the password.
+    pub async fn sign_in_by_password(
+        &self,
+        attempt: String,
+        headers: &HeaderMap,
+    ) -> Result<Option<HeaderValue>> {
         let turn = self.guesses.turn().await;
-        let hash = self.keyring.find(|access| access.password.clone());
-        blocking(move || {
+        self.keyring.reload().await;
+        let hash = self.keyring.password_hash();
+        let matched = blocking(move || {
             let _turn = turn;
-            Ok(hash.is_some_and(|hash| password::matches(&attempt, &hash)))
+            hash.filter(|hash| password::matches(&attempt, hash))
+        });
+        Ok(match matched.await? {
+            Some(hash) => Some(self.begin_session(headers, Some(hash)).await),
+            None => None,
         })
-        .await
     }
 
     pub fn new_link(&self) -> String {
         let key = new_secret();
-        let mut links = self.links.lock().unwrap_or_else(PoisonError::into_inner);
-        links.insert(fingerprint(key.as_bytes()), clock::now() + LINK_LIFE);
+        self.links().insert(fingerprint(&key), clock::now() + LINK_LIFE);
         key
     }
 
-    pub fn use_link(&self, key: &str) -> bool {
-        let mut links = self.links.lock().unwrap_or_else(PoisonError::into_inner);
-        links.remove(&fingerprint(key.as_bytes())).is_some_and(|expires| clock::now() <= expires)
+    /// Returns the `Set-Cookie` value, if the link still works.
+    pub async fn sign_in_by_link(&self, key: &str, headers: &HeaderMap) -> Option<HeaderValue> {
+        self.links().remove(&fingerprint(key)).filter(|expires| clock::now() <= *expires)?;
+        Some(self.begin_session(headers, self.keyring.password_hash()).await)
     }
 
-    /// Returns the `Set-Cookie` value.
-    pub async fn begin_session(&self, headers: &HeaderMap) -> Result<HeaderValue, Refusal> {
-        let session = Session {
-            renewed: clock::now(),
-            secure: origin::is_https(headers, self.public_url.as_ref()),
-        };
-        let keyring = self.keyring.clone();
-        let secret = blocking(move || keyring.add_session(session)).await?;
-        Ok(self.cookie(&secret, session.secure, SESSION_LIFE))
-    }
-
-    /// Returns the `Set-Cookie` value.
-    pub async fn end_session(&self, headers: &HeaderMap) -> Result<HeaderValue, Refusal> {
-        let hashes: Vec<_> =
-            self.cookies(headers).map(|secret| fingerprint(secret.as_bytes())).collect();
-        self.change(move |access| access.sessions.retain(|hash, _| !hashes.contains(hash))).await?;
-        Ok(self.cookie("", origin::is_https(headers, self.public_url.as_ref()), 0))
-    }
-
-    /// A failure is logged and costs nothing yet: the next request tries again.
-    pub async fn renew(&self, renewal: Renewal, response: &mut Response) {
-        let hash = fingerprint(renewal.secret.as_bytes());
-        let renewed = self.change(move |access| {
-            access.sessions.get_mut(&hash).map(|session| session.renewed = clock::now())
+    /// Returns a `Set-Cookie` value for each cookie to be dropped.
+    pub fn sign_out(&self, headers: &HeaderMap) -> Vec<HeaderValue> {
+        let ours = cookies(headers)
+            .filter_map(|found| Some((self.keyring.session(found.value())?, found)));
+        let ended = Vec::from_iter(ours).into_iter().map(|(session, found)| {
+            self.keyring.end_session(found.value());
+            cookie(found.name(), "", session.secure, 0)
         });
-        if let Ok(Some(())) = renewed.await {
-            response
-                .headers_mut()
-                .append(SET_COOKIE, self.cookie(&renewal.secret, renewal.secure, SESSION_LIFE));
-        }
+        ended.collect()
     }
 
-    async fn change<T: Send + 'static>(
+    /// Returns the `Set-Cookie` value at once. The renewal is stored later, so no poll waits for it.
+    pub(super) fn renew(&self, Renewal(secret): Renewal) -> Option<HeaderValue> {
+        let hash = self.keyring.password_hash();
+        let session = Session { renewed: clock::now(), ..self.keyring.session(&secret)? };
+        Some(self.put_session(&secret, session, hash))
+    }
+
+    async fn begin_session(
         &self,
-        change: impl FnOnce(&mut Access) -> T + Send + 'static,
-    ) -> Result<T, Refusal> {
-        let keyring = self.keyring.clone();
-        blocking(move || keyring.update(change)).await
+        headers: &HeaderMap,
+        password_hash: Option<String>,
+    ) -> HeaderValue {
+        let secure = origin::is_https(headers, self.public_url.as_ref());
+        let cookie = self.put_session(
+            &new_secret(),
+            Session { renewed: clock::now(), secure },
+            password_hash,
+        );
+        // One that cannot be stored yet works all the same.
+        let _ = self.keyring.flush().await;
+        cookie
     }
 
-    fn cookies(&self, headers: &HeaderMap) -> impl Iterator<Item = String> {
-        // Another program on this host may have set a cookie that is not ASCII.
-        let lines = headers
-            .get_all(COOKIE)
-            .into_iter()
-            .map(|line| String::from_utf8_lossy(line.as_bytes()));
-        let ours = lines
-            .flat_map(Cookie::split_parse)
-            .flatten()
-            .filter(|cookie| cookie.name() == self.cookie_name);
-        ours.map(|cookie| cookie.value().to_owned())
+    fn put_session(
+        &self,
+        secret: &str,
+        session: Session,
+        password_hash: Option<String>,
+    ) -> HeaderValue {
+        // Cookies ignore ports, so two servers on one host need two names. The hash has a random
+        // salt, so it differs even between containers that are set up alike.
+        let own = fingerprint(password_hash.as_deref().unwrap_or_default());
+        self.keyring.put_session(secret, session, password_hash);
+        cookie(&format!("{COOKIE_PREFIX}{}", &own[..8]), secret, session.secure, SESSION_LIFE)
     }
 
-    fn cookie(&self, secret: &str, secure: bool, seconds: i64) -> HeaderValue {
-        let cookie = Cookie::build((self.cookie_name.as_str(), secret))
-            .path("/")
-            .http_only(true)
-            .same_site(SameSite::Lax)
-            .secure(secure)
-            .max_age(cookie::time::Duration::seconds(seconds));
-        HeaderValue::try_from(cookie.to_string())
-            .expect("the name and the secret are ours, and ASCII")
+    fn links(&self) -> MutexGuard<'_, HashMap<String, Stamp>> {
+        self.links.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn cookies(headers: &HeaderMap) -> impl Iterator<Item = Cookie<'_>> {
+    // Another program on this host may have set a cookie that is not ASCII.
+    let lines =
+        headers.get_all(COOKIE).into_iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    let is_ours = |name: &str| {
+        name.strip_prefix(COOKIE_PREFIX)
+            .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+    };
+    lines.flat_map(Cookie::split_parse).flatten().filter(move |cookie| is_ours(cookie.name()))
+}
+
+fn cookie(name: &str, secret: &str, secure: bool, seconds: i64) -> HeaderValue {
+    let cookie = Cookie::build((name, secret))
+        .path("/")
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .secure(secure)
+        .max_age(cookie::time::Duration::seconds(seconds));
+    HeaderValue::try_from(cookie.to_string()).expect("the name and the secret are ours, and ASCII")
 }

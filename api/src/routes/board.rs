@@ -1,41 +1,84 @@
-//! The board, a desk's detail, and whether the server is up.
+//! The board, a desk's detail, snoozing, and whether the server is up.
 
 use std::sync::Arc;
 
-use axum::extract::{Path, State};
+use axum::Extension;
+use axum::extract::{Request, State};
 use axum::http::header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH, VARY};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Uri};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use etag::EntityTag;
-use lamplight_store::office;
+use lamplight_service::operations::{GetDesk, SetSnooze};
+use lamplight_shared::{DeskDetail, ErrorCode};
 
-use crate::reply::{self, Refusal};
-use crate::snapshot::Snapshot;
-use crate::{App, encoding, markdown};
+use crate::encoding::{self, Encoded};
+use crate::gate::Visitor;
+use crate::reply::{self, ErrorResponse, Reply};
+use crate::route::submit;
+use crate::{App, markdown};
 
 const BUILD: HeaderName = HeaderName::from_static("lamplight-build");
 
-/// The answer to a poll that has the current tag. The server asks this before the router, whose
-/// boxed services would cost more than the answer does.
+/// The response to a poll that has the current tag.
 pub(crate) fn unchanged(app: &App, headers: &HeaderMap) -> Option<Response> {
-    let etag = app.live.current(|latest| {
-        already_has(headers, &latest.snapshot).then(|| latest.snapshot.etag.clone())
+    let etag = app.monitor.live.current(|latest| {
+        already_has(headers, &latest.snapshot.tag).then(|| etag(&latest.snapshot.tag))
     });
     let mut response = tagged(app, etag.ok()??, Response::default());
     *response.status_mut() = StatusCode::NOT_MODIFIED;
     Some(response)
 }
 
-pub(super) async fn poll(
-    State(app): State<Arc<App>>,
-    uri: Uri,
-    headers: HeaderMap,
-) -> Result<Response, Refusal> {
-    let snapshot = app.live.current(|latest| latest.snapshot.clone())?;
+pub(super) async fn poll(State(app): State<Arc<App>>, uri: Uri, headers: HeaderMap) -> Reply {
+    if let Some(response) = unchanged(&app, &headers) {
+        return Ok(response);
+    }
+    let snapshot = app.monitor.live.snapshot()?;
     let mut pairs = uri.query().unwrap_or_default().split('&');
     let since = pairs.find_map(|pair| pair.strip_prefix("since=")).map(without_proxy_suffix);
-    let body = snapshot.body(since, encoding::accepts(&headers, "gzip")).await?;
-    Ok(tagged(&app, snapshot.etag.clone(), reply::content(reply::JSON, body)))
+    let body = snapshot.body(since).await?;
+    let mut packed = None;
+    if encoding::accepts(&headers, "gzip") {
+        let json = body.json.clone();
+        let compress = || reply::blocking(move || encoding::gzip(&json));
+        packed.clone_from(body.gzip.get_or_try_init(compress).await?);
+    }
+    let response = reply::content(reply::JSON, Encoded::smaller_of(body.json.clone(), packed));
+    Ok(tagged(&app, etag(&snapshot.tag), response))
+}
+
+pub(super) async fn desk(
+    State(app): State<Arc<App>>,
+    Extension(visitor): Extension<Visitor>,
+    request: Request,
+) -> Reply {
+    let may_gzip = encoding::accepts(request.headers(), "gzip");
+    let with_html = move |mut detail: DeskDetail| {
+        detail.more.bio_html = markdown::render(&detail.more.bio, 3);
+        if let Some(report) = &mut detail.more.report {
+            report.html = markdown::render(&report.text, 3);
+        }
+        reply::json(&detail, may_gzip)
+    };
+    submit::<GetDesk>(&app, &visitor, request, with_html).await
+}
+
+pub(super) async fn snooze(
+    State(app): State<Arc<App>>,
+    Extension(visitor): Extension<Visitor>,
+    request: Request,
+) -> Reply {
+    submit::<SetSnooze>(&app, &visitor, request, |()| Ok(StatusCode::NO_CONTENT.into_response()))
+        .await
+}
+
+pub(super) async fn health(State(app): State<Arc<App>>) -> Result<&'static str, ErrorResponse> {
+    let down = || ErrorResponse::new(ErrorCode::Unavailable, "down");
+    app.monitor.is_healthy().then_some("up\n").ok_or_else(down)
+}
+
+fn etag(tag: &str) -> HeaderValue {
+    HeaderValue::try_from(["W/\"", tag, "\""].concat()).expect("a tag is hex digits")
 }
 
 fn tagged(app: &App, etag: HeaderValue, mut response: Response) -> Response {
@@ -47,44 +90,13 @@ fn tagged(app: &App, etag: HeaderValue, mut response: Response) -> Response {
     response
 }
 
-pub(super) async fn desk(
-    State(app): State<Arc<App>>,
-    Path(id): Path<String>,
-    headers: HeaderMap,
-) -> Result<Response, Refusal> {
-    let (entry, basis) = app
-        .live
-        .current(|latest| (latest.snapshot.board.desk(&id).cloned(), latest.basis.clone()))?;
-    let entry = entry
-        .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "There is no desk with this id."))?;
-    reply::json(&headers, move || {
-        let mut detail = office::detail(&app.office.dir, &basis.records, &entry, basis.at);
-        detail.more.bio_html = markdown::render(&detail.more.bio, 3);
-        if let Some(report) = &mut detail.more.report {
-            report.html = markdown::render(&report.text, 3);
-        }
-        detail.more.history = Some(app.history.strip(&id));
-        Ok(detail)
+fn already_has(headers: &HeaderMap, current: &str) -> bool {
+    encoding::list(headers, IF_NONE_MATCH).any(|offered| {
+        offered == "*"
+            || offered
+                .parse()
+                .is_ok_and(|tag: EntityTag| without_proxy_suffix(tag.tag()) == current)
     })
-    .await
-}
-
-pub(super) async fn health(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {
-    match app.live.current(|_| ()) {
-        Ok(()) => (StatusCode::OK, "up\n"),
-        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "down\n"),
-    }
-}
-
-fn already_has(headers: &HeaderMap, snapshot: &Snapshot) -> bool {
-    let current = &snapshot.tag;
-    headers.get(IF_NONE_MATCH) == Some(&snapshot.etag)
-        || encoding::list(headers, IF_NONE_MATCH).any(|offered| {
-            offered == "*"
-                || offered
-                    .parse()
-                    .is_ok_and(|tag: EntityTag| without_proxy_suffix(tag.tag()) == current.tag())
-        })
 }
 
 /// Compressing proxies add the coding to a tag, and some let it come back to us.

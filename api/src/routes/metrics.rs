@@ -8,11 +8,11 @@ use lamplight_rules::metrics;
 
 use crate::App;
 use crate::encoding::{self, Encoded};
-use crate::reply::{self, Answer, blocking};
+use crate::reply::{self, Reply, blocking};
 
-pub(super) async fn scrape(State(app): State<Arc<App>>, headers: HeaderMap) -> Answer {
-    let snapshot = app.live.current(|latest| latest.snapshot.clone())?;
+pub(super) async fn scrape(State(app): State<Arc<App>>, headers: HeaderMap) -> Reply {
+    let snapshot = app.monitor.live.snapshot()?;
     let may_gzip = encoding::accepts(&headers, "gzip");
-    let body = blocking(move || Ok(Encoded::new(metrics::render(&snapshot.board), may_gzip)));
+    let body = blocking(move || Encoded::new(metrics::render(&snapshot.board), may_gzip));
     Ok(reply::content(metrics::CONTENT_TYPE, body.await?))
 }

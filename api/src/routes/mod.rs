@@ -1,198 +1,153 @@
-//! The whole HTTP surface, in one table that both the router and the gate are built from.
+//! The whole HTTP surface, in one table that the router, the gate and the OpenAPI document are all
+//! made from. Every routed operation is in it without being named here.
 
 mod board;
-mod body_limit;
 mod install;
 mod metrics;
 mod notes;
 mod page;
-mod probe;
-mod producers;
-mod reports;
-mod runs;
+mod pings;
 mod sign_in;
-mod snooze;
-mod week;
 
 use std::sync::{Arc, LazyLock};
 
 use axum::Router;
+use axum::extract::Request;
 use axum::handler::Handler;
 use axum::http::{Method, StatusCode};
-use axum::middleware::from_fn;
-use axum::routing::{MethodFilter, MethodRouter, on};
-use lamplight_rules::limits;
-use lamplight_shared::Size;
-
-use crate::App;
-use crate::reply::Refusal;
+use axum::middleware::from_fn_with_state;
+use lamplight_service::Need;
+use lamplight_service::operations::notes::NotesQuery;
+use lamplight_service::operations::{self, GetBoard, GetDesk, Routed, SetSnooze, Visitor};
+use lamplight_shared::ErrorCode;
 
 pub(crate) use self::board::unchanged;
-pub use self::probe::PROBE_HEADER;
+use crate::gate::{self, Checkpoint};
+use crate::reply::{self, ErrorResponse, HTML, JSON, Reply, TEXT};
+use crate::route::{Route, schema};
+use crate::{App, encoding, openapi};
 
-pub(crate) const BOARD: &str = "/api/board";
-const FORM_LIMIT: Size = Size(4096);
-
-pub struct Route {
-    pub method: Method,
-    /// A `{name}` stands for one segment.
-    pub path: &'static str,
-    pub need: Need,
-    handler: MethodRouter<Arc<App>>,
-    /// Absent where the body is ignored, or only its end is kept.
-    body_limit: Option<Size>,
-}
-
-/// What a request must show. Someone who is signed in may use every route.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    /// The allow-list.
-    Nothing,
-    /// A session; no token will do.
-    Person,
-    /// A read token.
-    Read,
-    /// A read token, or the token of the desk that the path names.
-    ReadDesk,
-    /// The token of the desk that the path names.
-    Desk,
-    /// A desk's token in the path itself; no other credential will do.
-    Ping,
-    /// A read token, or any desk's token.
-    ReadNotes,
-    /// Any desk's token.
-    AnyDesk,
-    /// A read token or a runs token.
-    ReadRuns,
-    /// A runs token.
-    Runs,
-    /// A read token, or the token of the producer that the path names.
-    ReadProducer,
-    /// The token of the producer that the path names.
-    Producer,
-}
+const FORM: &str = "application/x-www-form-urlencoded";
 
 pub fn table() -> &'static [Route] {
     static TABLE: LazyLock<Vec<Route>> = LazyLock::new(|| {
-        let pings = ["/ping/{token}", "/ping/{token}/", "/ping/{token}/{signal}"]
-            .into_iter()
-            .flat_map(|path| {
-                [Method::GET, Method::POST]
-                    .map(|method| Route::new(method, path, Need::Ping, reports::ping))
-            });
-        let mut table = vec![
-            Route::new(Method::GET, BOARD, Need::Read, board::poll),
-            Route::new(Method::GET, "/api/desks/{id}", Need::ReadDesk, board::desk),
-            Route::new(Method::PUT, "/api/desks/{id}", Need::Desk, reports::put),
-            Route::new(Method::PATCH, "/api/desks/{id}", Need::Desk, reports::patch),
-            Route::new(Method::POST, "/api/desks/{id}/notes", Need::Desk, notes::add)
-                .taking(notes::BODY_LIMIT),
-            Route::new(Method::GET, "/api/week", Need::Read, week::list),
-            Route::new(Method::GET, "/api/notes", Need::ReadNotes, notes::read),
-            Route::new(Method::GET, "/api/notes/html", Need::ReadNotes, notes::rendered),
-            Route::new(Method::POST, "/api/notes/index", Need::AnyDesk, notes::index),
-            Route::new(Method::GET, "/api/runs", Need::ReadRuns, runs::list),
-            Route::new(Method::GET, "/api/runs/{id}", Need::ReadRuns, runs::show),
-            Route::new(Method::GET, "/api/runs/{id}/history", Need::ReadRuns, runs::history),
-            Route::new(Method::PUT, "/api/runs/{id}", Need::Runs, runs::create).taking(limits::RUN),
-            Route::new(Method::POST, "/api/runs/{id}", Need::Runs, runs::change),
-            Route::new(Method::GET, "/api/producers/{id}", Need::ReadProducer, producers::cycles),
-            Route::new(
-                Method::GET,
-                "/api/producers/{id}/verdict",
-                Need::ReadProducer,
-                producers::verdict,
-            ),
-            Route::new(
-                Method::GET,
-                "/api/producers/{id}/receipts",
-                Need::ReadProducer,
-                producers::list,
-            ),
-            Route::new(
-                Method::POST,
-                "/api/producers/{id}/receipts",
-                Need::Producer,
-                producers::file,
-            ),
-            Route::new(Method::POST, "/api/producers/{id}/keys", Need::Producer, producers::keys),
-            Route::new(Method::GET, "/metrics", Need::Read, metrics::scrape),
-            Route::new(Method::GET, "/assets/{name}", Need::Read, page::asset),
-            Route::new(Method::POST, "/snooze", Need::Person, snooze::snooze),
-            Route::new(Method::POST, "/logout", Need::Person, sign_in::sign_out),
-            Route::new(Method::GET, "/", Need::Nothing, page::front),
-            Route::new(Method::POST, "/", Need::Nothing, sign_in::by_password).taking(FORM_LIMIT),
-            Route::new(Method::GET, "/login", Need::Nothing, sign_in::by_link),
-            Route::new(Method::POST, "/login", Need::Nothing, sign_in::by_password)
-                .taking(FORM_LIMIT),
-            Route::new(Method::GET, "/healthz", Need::Nothing, board::health),
-            Route::new(Method::GET, "/app.webmanifest", Need::Nothing, install::manifest),
-            Route::new(Method::GET, "/icon.png", Need::Nothing, install::icon),
-        ];
-        table.extend(pings);
-        table
+        let mut operations = Operations(with_handlers_of_their_own());
+        operations::visit_routed(&mut operations);
+        operations.0.into_iter().chain(for_programs()).chain(for_browsers()).collect()
     });
     &TABLE
 }
 
+pub fn openapi_document() -> serde_json::Value {
+    openapi::document(table())
+}
+
+/// Operations whose responses are more than their output as JSON.
+fn with_handlers_of_their_own() -> Vec<Route> {
+    vec![
+        Route::of_with::<GetBoard, _>(board::poll).or_empty(StatusCode::NOT_MODIFIED),
+        Route::of_with::<GetDesk, _>(board::desk),
+        Route::of_with::<SetSnooze, _>(board::snooze).returning_nothing(),
+    ]
+}
+
+fn for_programs() -> Vec<Route> {
+    let mut routes = vec![
+        get("/api/openapi.json", Need::Read, "This document.", describe).returning(JSON),
+        get("/metrics", Need::Read, "The board, for Prometheus.", metrics::scrape)
+            .returning(lamplight_rules::metrics::CONTENT_TYPE),
+        get("/healthz", Need::Nothing, "`up`, or else 503 and `down`.", board::health)
+            .returning(TEXT),
+    ];
+    for path in ["/ping/{token}", "/ping/{token}/", "/ping/{token}/{signal}"] {
+        let summary = "Reports for a desk, by Healthchecks' ping protocol.";
+        routes.push(get(path, Need::Ping, summary, pings::ping).returning(TEXT));
+        routes
+            .push(post(path, Need::Ping, summary, pings::ping).taking(TEXT, None).returning(TEXT));
+    }
+    routes
+}
+
+fn for_browsers() -> Vec<Route> {
+    let by_password = |path| {
+        post(path, Need::Nothing, "Signs in with the password.", sign_in::by_password)
+            .taking(FORM, Some(schema::<sign_in::Attempt>))
+            .or_empty(StatusCode::SEE_OTHER)
+            .or_empty(StatusCode::NO_CONTENT)
+    };
+    vec![
+        get("/api/notes/html", Need::ReadNotes, "The page's HTML for the notes.", notes::rendered)
+            .with_query(schema::<NotesQuery>)
+            .returning_json(schema::<String>)
+            .or_empty(StatusCode::NOT_MODIFIED),
+        get("/assets/{name}", Need::Read, "One of the page's files.", page::asset).returning("*/*"),
+        post("/logout", Need::Person, "Signs out.", sign_in::sign_out).returning_nothing(),
+        get("/", Need::Nothing, "The page, or the sign-in form.", page::front).returning(HTML),
+        by_password("/"),
+        get("/login", Need::Nothing, "Signs in with a link that works once.", sign_in::by_link)
+            .with_query(schema::<sign_in::Link>)
+            .or_empty(StatusCode::SEE_OTHER),
+        by_password("/login"),
+        get(
+            "/app.webmanifest",
+            Need::Nothing,
+            "What a phone needs to install the page.",
+            install::manifest,
+        )
+        .returning("application/manifest+json"),
+        get("/icon.png", Need::Nothing, "The installed page's icon.", install::icon)
+            .returning("image/png"),
+    ]
+}
+
+/// Puts the gate in front of every route, and of every request that matches none.
 pub(crate) fn router(app: Arc<App>) -> Router {
+    let gate = |route| from_fn_with_state(Checkpoint { app: app.clone(), route }, gate::guard);
     let routed = table().iter().fold(Router::new(), |router, route| {
-        let handler = route.body_limit.into_iter().fold(route.handler.clone(), body_limit::apply);
-        router.route(route.path, handler)
+        router.route(route.path, route.handler.clone().route_layer(gate(Some(route))))
     });
-    routed.fallback(async || not_found()).with_state(app)
+    let wrong_method = async || {
+        ErrorResponse::new(ErrorCode::WrongMethod, "This address does not take that method.")
+    };
+    routed
+        .fallback((async || not_found()).layer(gate(None)))
+        .method_not_allowed_fallback(wrong_method.layer(gate(None)))
+        .with_state(app)
 }
 
-pub(crate) fn find(method: &Method, path: &str) -> Option<&'static Route> {
-    let method = if method == Method::HEAD { &Method::GET } else { method };
-    table().iter().find(|route| route.method == method && route.matches(path))
-}
+struct Operations(Vec<Route>);
 
-impl Route {
-    fn new<T: 'static>(
-        method: Method,
-        path: &'static str,
-        need: Need,
-        handler: impl Handler<T, Arc<App>>,
-    ) -> Self {
-        let filter =
-            MethodFilter::try_from(method.clone()).expect("the table has only standard methods");
-        let mut handler = on(filter, handler);
-        if !method.is_safe() {
-            handler = handler.route_layer(from_fn(probe::stop));
+impl Visitor for Operations {
+    fn visit<O: Routed>(&mut self) {
+        if self.0.iter().all(|route| route.name != Some(O::NAME)) {
+            self.0.push(Route::of::<O>());
         }
-        let body_limit = (!method.is_safe() && need != Need::Ping).then_some(limits::STATUS_FILE);
-        Self { method, path, need, handler, body_limit }
-    }
-
-    fn taking(self, limit: Size) -> Self {
-        Self { body_limit: Some(limit), ..self }
-    }
-
-    fn matches(&self, path: &str) -> bool {
-        if !self.path.contains('{') {
-            return self.path == path;
-        }
-        let mut segments = path.split('/');
-        let fits = |wanted: &str| {
-            segments.next().is_some_and(|found| {
-                found == wanted || (wanted.starts_with('{') && !found.is_empty())
-            })
-        };
-        self.path.split('/').all(fits) && segments.next().is_none()
-    }
-
-    /// The decoded segment of `path` that stands for this route's first `{name}`.
-    pub(crate) fn subject(&self, path: &str) -> Option<String> {
-        let (_, segment) = self
-            .path
-            .split('/')
-            .zip(path.split('/'))
-            .find(|(wanted, _)| wanted.starts_with('{'))?;
-        Some(percent_encoding::percent_decode_str(segment).decode_utf8().ok()?.into_owned())
     }
 }
 
-fn not_found() -> Refusal {
-    Refusal::new(StatusCode::NOT_FOUND, "There is nothing at this address.")
+fn get<T: 'static>(
+    path: &'static str,
+    need: Need,
+    summary: &'static str,
+    handler: impl Handler<T, Arc<App>>,
+) -> Route {
+    Route::new(Method::GET, path, need, summary, handler)
+}
+
+fn post<T: 'static>(
+    path: &'static str,
+    need: Need,
+    summary: &'static str,
+    handler: impl Handler<T, Arc<App>>,
+) -> Route {
+    Route::new(Method::POST, path, need, summary, handler)
+}
+
+async fn describe(request: Request) -> Reply {
+    let may_gzip = encoding::accepts(request.headers(), "gzip");
+    Ok(reply::blocking(move || reply::json(&openapi_document(), may_gzip)).await??)
+}
+
+fn not_found() -> ErrorResponse {
+    ErrorResponse::new(ErrorCode::NotFound, "There is nothing at this address.")
 }

@@ -6,13 +6,13 @@ use axum::Extension;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 use axum::http::header::CACHE_CONTROL;
-use axum::response::{IntoResponse, Response};
+use axum::response::IntoResponse;
 use lamplight_shared::Board;
 use lamplight_store::clock;
 
 use crate::encoding::{self, Encoded};
 use crate::gate::Visitor;
-use crate::reply::{self, Refusal, blocking};
+use crate::reply::{self, Reply, blocking};
 use crate::{App, Page, html};
 
 /// With its headers, this fits the 14 kB that TCP sends before it first waits.
@@ -24,16 +24,16 @@ pub(super) async fn front(
     State(app): State<Arc<App>>,
     Extension(visitor): Extension<Visitor>,
     headers: HeaderMap,
-) -> Result<Response, Refusal> {
+) -> Reply {
     let may_gzip = encoding::accepts(&headers, "gzip");
     let page = app.page;
-    let body = if visitor.may_read {
-        let snapshot = app.live.current(|latest| latest.snapshot.clone())?;
-        blocking(move || Ok(first_response(&page, &snapshot.board, may_gzip))).await?
+    let body = if visitor.may_read() {
+        let snapshot = app.monitor.live.snapshot()?;
+        blocking(move || first_response(&page, &snapshot.board, may_gzip)).await?
     } else {
         Encoded::new(html::sign_in(&page, None), may_gzip)
     };
-    Ok(reply::html(&app, body))
+    Ok(reply::html(&app.content_policy, body))
 }
 
 fn first_response(page: &Page, board: &Board, may_gzip: bool) -> Encoded {
@@ -52,7 +52,7 @@ pub(super) async fn asset(
     State(app): State<Arc<App>>,
     Path(name): Path<String>,
     headers: HeaderMap,
-) -> Result<Response, Refusal> {
+) -> Reply {
     let asset =
         app.page.assets.iter().find(|asset| asset.name == name).ok_or_else(super::not_found)?;
     let mut codings = [("br", asset.brotli), ("gzip", asset.gzip)].into_iter();

@@ -2,25 +2,29 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Query, State};
+use axum::Extension;
+use axum::body::Body;
+use axum::extract::State;
 use axum::http::header::{ACCEPT, RETRY_AFTER, SET_COOKIE};
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
-use axum::response::{IntoResponse, Redirect, Response};
-use axum::{Extension, Form};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+use lamplight_shared::{ErrorCode, Size};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::encoding::{self, Encoded};
 use crate::gate::Visitor;
-use crate::reply::{self, Refusal};
-use crate::{App, html};
+use crate::reply::{self, ErrorResponse, Reply};
+use crate::{App, body, html};
 
-#[derive(Deserialize)]
+const FORM_LIMIT: Size = Size(4096);
+
+#[derive(Deserialize, JsonSchema)]
 pub(super) struct Attempt {
-    #[serde(default)]
     password: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub(super) struct Link {
     key: Option<String>,
 }
@@ -29,71 +33,73 @@ pub(super) async fn by_password(
     State(app): State<Arc<App>>,
     Extension(visitor): Extension<Visitor>,
     headers: HeaderMap,
-    Form(attempt): Form<Attempt>,
-) -> Result<Response, Refusal> {
-    if let Err(wait) = app.gate.guesses.allow(visitor.address) {
+    body: Body,
+) -> Reply {
+    let form = body::read(body, &headers, FORM_LIMIT).await?;
+    let Attempt { password } = serde_urlencoded::from_bytes(&form).map_err(|_| {
+        ErrorResponse::new(ErrorCode::Invalid, "Send a form with the field `password`.")
+    })?;
+    let address = app.gate.client_address(&visitor, &headers);
+    if let Err(wait) = app.gate.guesses.allow(address) {
         let seconds = wait.as_secs() + 1;
         let notice = format!("Too many attempts. Try again in {seconds} seconds.");
-        let refusal = refuse(&app, &headers, Refusal(StatusCode::TOO_MANY_REQUESTS, notice));
+        let refusal = refuse(&app, &headers, ErrorCode::TooManyAttempts, &notice);
         return Ok(([(RETRY_AFTER, HeaderValue::from(seconds))], refusal).into_response());
     }
-    if !app.gate.is_the_password(attempt.password).await? {
-        tracing::warn!(address = %visitor.address, "wrong password");
-        return Ok(refuse(
-            &app,
-            &headers,
-            Refusal::new(StatusCode::UNAUTHORIZED, "That is not the password."),
-        ));
-    }
-    welcome(&app, &visitor, &headers).await
+    let Some(cookie) = app.gate.sign_in_by_password(password, &headers).await? else {
+        tracing::warn!(%address, "wrong password");
+        return Ok(refuse(&app, &headers, ErrorCode::Unauthenticated, "That is not the password."));
+    };
+    Ok(welcome(&app, &visitor, &headers, cookie))
 }
 
 pub(super) async fn by_link(
     State(app): State<Arc<App>>,
     Extension(visitor): Extension<Visitor>,
-    Query(link): Query<Link>,
     method: Method,
+    uri: Uri,
     headers: HeaderMap,
-) -> Result<Response, Refusal> {
+) -> Response {
+    let Link { key } =
+        serde_urlencoded::from_str(uri.query().unwrap_or_default()).unwrap_or_default();
     // Link checkers send HEAD, which must not use the link up.
-    match link.key.filter(|_| method == Method::GET && !visitor.may_read) {
-        None => Ok(Redirect::to("./").into_response()),
-        Some(key) if app.gate.use_link(&key) => welcome(&app, &visitor, &headers).await,
-        Some(_) => {
+    let Some(key) = key.filter(|_| method == Method::GET && !visitor.may_read()) else {
+        return Redirect::to("./").into_response();
+    };
+    match app.gate.sign_in_by_link(&key, &headers).await {
+        Some(cookie) => welcome(&app, &visitor, &headers, cookie),
+        None => {
             let notice = "That link has been used, or has expired. Sign in with the password.";
-            Ok(refuse(&app, &headers, Refusal::new(StatusCode::UNAUTHORIZED, notice)))
+            refuse(&app, &headers, ErrorCode::Unauthenticated, notice)
         }
     }
 }
 
-pub(super) async fn sign_out(
-    State(app): State<Arc<App>>,
-    headers: HeaderMap,
-) -> Result<Response, Refusal> {
-    let cookie = app.gate.end_session(&headers).await?;
-    Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, cookie)]).into_response())
+pub(super) async fn sign_out(State(app): State<Arc<App>>, headers: HeaderMap) -> Response {
+    let cookies = app.gate.sign_out(&headers).into_iter().map(|cookie| (SET_COOKIE, cookie));
+    let stored = app.monitor.keyring.flush().await.map_err(ErrorResponse::from);
+    (AppendHeaders(cookies), stored.map(|()| StatusCode::NO_CONTENT)).into_response()
 }
 
-async fn welcome(app: &App, visitor: &Visitor, headers: &HeaderMap) -> Result<Response, Refusal> {
-    let cookie = [(SET_COOKIE, app.gate.begin_session(headers).await?)];
-    tracing::info!(address = %visitor.address, "signed in");
-    Ok(if is_script(headers) {
+fn welcome(app: &App, visitor: &Visitor, headers: &HeaderMap, cookie: HeaderValue) -> Response {
+    tracing::info!(address = %app.gate.client_address(visitor, headers), "signed in");
+    let cookie = [(SET_COOKIE, cookie)];
+    if is_script(headers) {
         (StatusCode::NO_CONTENT, cookie).into_response()
     } else {
         (cookie, Redirect::to("./")).into_response()
-    })
+    }
 }
 
 /// A browser's own form gets the sign-in page again; the app's gets only the sentence.
-fn refuse(app: &App, headers: &HeaderMap, refusal: Refusal) -> Response {
+fn refuse(app: &App, headers: &HeaderMap, code: ErrorCode, notice: &str) -> Response {
+    let refusal = ErrorResponse::new(code, notice);
     if is_script(headers) {
         return refusal.into_response();
     }
-    let page = Encoded::new(
-        html::sign_in(&app.page, Some(&refusal.1)),
-        encoding::accepts(headers, "gzip"),
-    );
-    (refusal.0, reply::html(app, page)).into_response()
+    let page =
+        Encoded::new(html::sign_in(&app.page, Some(notice)), encoding::accepts(headers, "gzip"));
+    refusal.with_body(reply::html(&app.content_policy, page))
 }
 
 fn is_script(headers: &HeaderMap) -> bool {

@@ -3,10 +3,10 @@ use std::time::Duration;
 
 use lamplight_rules::desks::report::Report;
 use lamplight_rules::digest::digest;
-use lamplight_store::state::access::Scope;
-use lamplight_store::{clock, office};
+use lamplight_service::state::access::Scope;
+use lamplight_store::clock;
 
-use crate::Site;
+use crate::{Site, report};
 
 #[tokio::test]
 async fn a_matching_tag_gets_304_however_a_proxy_passed_it_on() {
@@ -28,12 +28,12 @@ async fn a_matching_tag_gets_304_however_a_proxy_passed_it_on() {
         ("", 200),
     ] {
         let offered = form.replace("TAG", first.tag());
-        let answer = site
+        let response = site
             .get("/api/board", &[("authorization", &bearer), ("if-none-match", &offered)])
             .await;
-        assert_eq!((answer.status, answer.body.is_empty()), (status, status == 304), "{form}");
+        assert_eq!((response.status, response.body.is_empty()), (status, status == 304), "{form}");
         for repeated in ["etag", "cache-control", "vary", "lamplight-build"] {
-            assert_eq!(answer.header(repeated), first.header(repeated), "{repeated}");
+            assert_eq!(response.header(repeated), first.header(repeated), "{repeated}");
         }
     }
 }
@@ -52,19 +52,16 @@ async fn since_gives_a_delta_from_any_remembered_tag_and_the_whole_board_from_an
         ("b", None),
     ] {
         match block {
-            Some(reason) => drop(
-                office::report(
-                    &site.office,
-                    id,
-                    &Report { block: Some(reason.into()), ..Report::default() },
-                )
-                .unwrap(),
+            Some(reason) => report(
+                &site.storage,
+                id,
+                Report { block: Some(reason.into()), ..Report::default() },
             ),
             None => fs::remove_file(site.office.join(format!("{id}.json"))).unwrap(),
         }
         seen.push(
-            site.until("/api/board", &auth, |answer| {
-                answer.board().desk(id).is_some() == block.is_some()
+            site.until("/api/board", &auth, |response| {
+                response.board().desk(id).is_some() == block.is_some()
             })
             .await,
         );
@@ -91,9 +88,9 @@ async fn a_whole_status_carries_on_the_block_that_its_file_tells_of() {
     let path = site.office.join("ledger.json");
     let put = async |state: &str| {
         let body = format!(r#"{{"state":"{state}","updated":"2026-05-01T00:00:00Z"}}"#);
-        let answer =
+        let response =
             site.send("PUT", "/api/desks/ledger", &[("authorization", &bearer)], &body).await;
-        assert_eq!(answer.status, 200);
+        assert_eq!(response.status, 200);
         fs::read_to_string(&path).unwrap()
     };
     fs::write(&path, r#"{"state":"blocked","updated":"2026-03-09T08:15:00Z"}"#).unwrap();
@@ -111,8 +108,8 @@ async fn an_echo_comes_back_on_any_answer_and_only_when_sent() {
     let bearer = site.bearer(Scope::Read);
     for (credential, tag, status) in [(&*bearer, "*", 304), (&bearer, "", 200), ("", "", 401)] {
         let headers = [("echo", "4711"), ("authorization", credential), ("if-none-match", tag)];
-        let answer = site.get("/api/board", &headers).await;
-        assert_eq!((answer.status, answer.header("echo")), (status, "4711"));
+        let response = site.get("/api/board", &headers).await;
+        assert_eq!((response.status, response.header("echo")), (status, "4711"));
         assert_eq!(site.get("/api/board", &headers[1..]).await.header("echo"), "");
     }
 }
@@ -139,10 +136,10 @@ async fn assets_come_in_the_best_coding_that_is_accepted() {
         ("br;q=0, gzip;q=0.5", "gzip", "gzip"),
         ("identity", "plain", ""),
     ] {
-        let answer = site
+        let response = site
             .get("/assets/app.js", &[("authorization", &bearer), ("accept-encoding", accepted)])
             .await;
-        assert_eq!((answer.text(), answer.header("content-encoding")), (body, coding));
+        assert_eq!((response.text(), response.header("content-encoding")), (body, coding));
     }
 }
 
@@ -156,12 +153,14 @@ async fn the_first_response_of_a_large_office_is_cut_to_fit() {
             format!(r#"{{"state": "idle", "doing": "{doing}", "updated": "{}"}}"#, clock::now());
         fs::write(site.office.join(format!("bot-{number}.json")), text).unwrap();
     }
-    site.until("/api/board", &[("authorization", &bearer)], |answer| {
-        answer.board().desks.len() == 601
+    site.until("/api/board", &[("authorization", &bearer)], |response| {
+        response.board().desks.len() == 601
     })
     .await;
     let plain = site.get("/", &[("authorization", &bearer)]).await;
     let packed = site.get("/", &[("authorization", &bearer), ("accept-encoding", "gzip")]).await;
     assert!(plain.text().contains(" more"));
-    assert!([plain, packed].iter().all(|answer| (10_000..=13_200).contains(&answer.body.len())));
+    assert!(
+        [plain, packed].iter().all(|response| (10_000..=13_200).contains(&response.body.len()))
+    );
 }

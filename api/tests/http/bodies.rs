@@ -1,8 +1,8 @@
 //! Damaged bodies on the routes that write.
 
+use lamplight_service::reader::Reader;
+use lamplight_service::state::access::Scope;
 use lamplight_store::clock;
-use lamplight_store::office::{Office, Reader};
-use lamplight_store::state::access::Scope;
 use lamplight_testing::seeded;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -43,14 +43,11 @@ fn a_damaged_body_is_refused_in_words_and_changes_nothing_or_leaves_a_readable_f
         runtime.block_on(site.send(method, path, &headers, body))
     };
     for write in writes {
-        let answer = send(write, write.3);
-        assert_eq!(answer.status / 100, 2, "{}: {}", write.1, answer.text());
+        let response = send(write, write.3);
+        assert_eq!(response.status / 100, 2, "{}: {}", write.1, response.text());
     }
     let office = || {
-        let place =
-            Office { dir: site.office.clone(), state_dir: Some(site.state.path().to_owned()) };
-        let reader = Reader::open(&place, clock::now());
-        let records = reader.unwrap().records().clone();
+        let records = Reader::read(&site.storage, clock::now()).records().clone();
         let files = ["bot.json", "runs/r.json", "runs/r.jsonl"]
             .map(|name| std::fs::read(site.office.join(name)).unwrap());
         (files, records.receipts.clone(), records)
@@ -60,24 +57,24 @@ fn a_damaged_body_is_refused_in_words_and_changes_nothing_or_leaves_a_readable_f
         any::<Index>(),
         select(&["", "\"", "\\", "}", ",", "0", "x", "\0", "夜"][..]),
     );
-    let outcome = TestRunner::new(seeded(100)).run(&cases, |(write, place, stray)| {
+    let outcome = TestRunner::new(seeded(100)).run(&cases, |(write, offset, stray)| {
         let write = *write.get(&writes);
-        let (mut body, place) = (write.3.to_owned(), place.index(write.3.len()));
-        body.replace_range(place..=place, stray);
-        let (before, answer, after) = (office(), send(write, &body), office());
-        if answer.status / 100 == 2 {
+        let (mut body, offset) = (write.3.to_owned(), offset.index(write.3.len()));
+        body.replace_range(offset..=offset, stray);
+        let (before, response, after) = (office(), send(write, &body), office());
+        if response.status / 100 == 2 {
             prop_assert!(
                 after.2.desks["bot"].failure.is_none() && after.2.runs["r"].failure.is_none()
             );
             prop_assert!(after.1["p"][0].receipt.is_ok());
         } else {
             prop_assert!(
-                answer.status / 100 == 4 && answer.text().len() > 20,
+                response.status / 100 == 4 && response.text().len() > 20,
                 "{} {}: {} {}",
                 write.1,
                 body,
-                answer.status,
-                answer.text()
+                response.status,
+                response.text()
             );
             prop_assert!((before.0, before.1) == (after.0, after.1), "{} {}", write.1, body);
         }

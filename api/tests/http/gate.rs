@@ -1,5 +1,7 @@
-use lamplight_api::{Need, routes};
-use lamplight_store::state::access::{Access, Scope};
+use lamplight_api::routes;
+use lamplight_service::Need;
+use lamplight_service::state::StateFile;
+use lamplight_service::state::access::{Access, Scope};
 
 use crate::{PASSWORD, Site};
 
@@ -12,11 +14,11 @@ fn the_allow_list_is_the_sign_in_health_and_what_installing_needs() {
     assert_eq!(
         open.collect::<Vec<_>>(),
         [
+            "GET /healthz",
             "GET /",
             "POST /",
             "GET /login",
             "POST /login",
-            "GET /healthz",
             "GET /app.webmanifest",
             "GET /icon.png"
         ]
@@ -48,7 +50,7 @@ async fn everything_else_is_401_without_credentials_and_before_any_304() {
             let is_open = routes().iter().any(|route| {
                 route.need == Need::Nothing && route.path == path && route.method == as_routed
             });
-            let answer = site
+            let response = site
                 .send(
                     method,
                     &path,
@@ -56,11 +58,12 @@ async fn everything_else_is_401_without_credentials_and_before_any_304() {
                     "",
                 )
                 .await;
-            assert_eq!(answer.status == 401, !is_open, "{method} {path}");
+            assert_eq!(response.status == 401, !is_open, "{method} {path}");
             let is_for_installing = is_open && ["/app.webmanifest", "/icon.png"].contains(&&*path);
-            let is_never_stored = answer.header("cache-control").contains("no-store");
+            let is_never_stored = response.header("cache-control").contains("no-store");
             assert_eq!(is_never_stored, !is_for_installing, "{method} {path}");
-            let body = String::from_utf8_lossy(&answer.body);
+            assert!(is_open || response.header("allow").is_empty(), "{method} {path}");
+            let body = String::from_utf8_lossy(&response.body);
             assert!(!body.contains("Private business"), "{method} {path}");
         }
     }
@@ -77,13 +80,13 @@ async fn every_gated_answer_is_private() {
         ("/assets/app.js", 200),
         ("/nothing", 404),
     ] {
-        let answer = site.get(path, &[("authorization", &bearer)]).await;
+        let response = site.get(path, &[("authorization", &bearer)]).await;
         assert_eq!(
-            (answer.status, answer.header("x-content-type-options")),
+            (response.status, response.header("x-content-type-options")),
             (status, "nosniff"),
             "{path}"
         );
-        assert!(answer.header("cache-control").starts_with("private"), "{path}");
+        assert!(response.header("cache-control").starts_with("private"), "{path}");
     }
 }
 
@@ -117,16 +120,17 @@ async fn revoking_a_token_or_damaging_the_access_file_closes_the_gate_without_a_
     let site = Site::new();
     let [first, second] = [site.bearer(Scope::Read), site.bearer(Scope::Read)];
     assert_eq!(site.get("/api/board", &[("authorization", &first)]).await.status, 200);
-    site.state.update(|access: &mut Access| access.revoke(&first["Bearer ".len()..])).unwrap();
-    site.until("/api/board", &[("authorization", &first)], |answer| answer.status == 401).await;
+    Access::update(site.state(), |access| access.revoke(&first["Bearer ".len()..])).unwrap();
+    site.until("/api/board", &[("authorization", &first)], |response| response.status == 401).await;
     assert_eq!(site.get("/api/board", &[("authorization", &second)]).await.status, 200);
-    std::fs::write(site.state.path().join("access.json"), "{").unwrap();
-    site.until("/api/board", &[("authorization", &second)], |answer| answer.status == 401).await;
+    std::fs::write(site.state().describe("access.json"), "{").unwrap();
+    site.until("/api/board", &[("authorization", &second)], |response| response.status == 401)
+        .await;
 }
 
 #[tokio::test]
 async fn a_write_by_cookie_must_come_from_our_own_page() {
-    let site = Site::with(Some("https://bots.example/office/"), lamplight_api::FROZEN_AFTER);
+    let site = Site::with(Some("https://bots.example/office/"), crate::FROZEN_AFTER);
     for (headers, status) in [
         (&[("sec-fetch-site", "cross-site")][..], 403),
         (&[("sec-fetch-site", "same-site"), ("origin", "http://nas:7878")], 403),

@@ -12,15 +12,18 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::http::{HeaderMap, Request, Uri};
 use http_body_util::BodyExt;
-use lamplight_api::{Asset, FROZEN_AFTER, Page, Server, Settings};
+use lamplight_api::{Asset, Page, Server, Settings};
 use lamplight_rules::desks::report::Report;
+use lamplight_service::operations::{AmendStatus, Operation};
+use lamplight_service::state::access::{Access, Scope, Token};
+use lamplight_service::state::{StateFile, password};
+use lamplight_service::{Actor, Monitor, Service, Storage, monitor};
+use lamplight_store::Store;
 use lamplight_store::clock;
-use lamplight_store::office::{self, Office, Reader};
-use lamplight_store::state::access::{Access, Scope, Token};
-use lamplight_store::state::{StateFolder, password};
 use tempfile::TempDir;
 
 const PASSWORD: &str = "correct-horse";
+const FROZEN_AFTER: Duration = Duration::from_secs(60);
 const PAGE: Page = Page {
     build: "0123abcd",
     shell: "<title>Lamplight</title><!--first-response-->",
@@ -38,17 +41,21 @@ const PAGE: Page = Page {
 struct Site {
     _root: TempDir,
     office: PathBuf,
-    state: StateFolder,
+    storage: Storage,
     server: Server,
 }
 
-struct Answer {
+struct Response {
     status: u16,
     headers: HeaderMap,
     body: Vec<u8>,
 }
 
 type Headers<'a> = &'a [(&'a str, &'a str)];
+
+fn report(storage: &Storage, id: &str, report: Report) {
+    Service::new(storage.clone()).execute(&Actor::Local, AmendStatus::on(id, report)).unwrap();
+}
 
 impl Site {
     fn new() -> Self {
@@ -60,30 +67,22 @@ impl Site {
         let root = TempDir::new().unwrap();
         let office = root.path().join("office");
         std::fs::create_dir(&office).unwrap();
-        office::report(
-            &office,
+        let storage = Storage::folders(&office, Some(&root.path().join("state")));
+        report(
+            &storage,
             "ledger",
-            &Report { doing: Some("Private business".into()), ..Report::default() },
-        )
-        .unwrap();
-        let state = StateFolder::locate(Some(&root.path().join("state")), &office).unwrap();
-        password::set(&state, PASSWORD).unwrap();
-        let settings = Settings {
-            public_url: public_url.map(Uri::from_static),
-            trusted_proxies: Vec::new(),
-            page: PAGE,
-            frozen_after,
-        };
-        let server = Server::start(
-            Reader::open(
-                &Office { dir: office.clone(), state_dir: Some(state.path().to_owned()) },
-                clock::now(),
-            )
-            .unwrap(),
-            settings,
-        )
-        .unwrap();
-        Self { _root: root, office, state, server }
+            Report { doing: Some("Private business".into()), ..Report::default() },
+        );
+        password::set(storage.state().unwrap(), PASSWORD).unwrap();
+        let watching = monitor::Settings { frozen_after, ..Default::default() };
+        let public_url = public_url.map(Uri::from_static);
+        let settings = Settings { public_url, trusted_proxies: Vec::new(), page: PAGE };
+        let server = Server::new(Monitor::start(storage.clone(), watching).unwrap(), settings);
+        Self { _root: root, office, storage, server }
+    }
+
+    fn state(&self) -> &dyn Store {
+        self.storage.state().unwrap()
     }
 
     /// The value of an `Authorization` header.
@@ -91,11 +90,11 @@ impl Site {
         let token = Token { scope, label: String::new(), created: clock::now() };
         format!(
             "Bearer {}",
-            self.state.update(|access: &mut Access| Ok(access.add_token(token))).unwrap()
+            Access::update(self.state(), |access| Ok(access.add_token(token))).unwrap()
         )
     }
 
-    async fn send(&self, method: &str, path: &str, headers: Headers<'_>, body: &str) -> Answer {
+    async fn send(&self, method: &str, path: &str, headers: Headers<'_>, body: &str) -> Response {
         let request = headers
             .iter()
             .fold(Request::builder().method(method).uri(path), |request, (name, value)| {
@@ -103,42 +102,42 @@ impl Site {
             });
         let request = request.body(Body::from(body.to_owned())).unwrap();
         let (head, body) =
-            self.server.answer(Ipv4Addr::LOCALHOST.into(), request).await.into_parts();
-        Answer {
+            self.server.respond(Ipv4Addr::LOCALHOST.into(), request).await.into_parts();
+        Response {
             status: head.status.as_u16(),
             headers: head.headers,
             body: body.collect().await.unwrap().to_bytes().into(),
         }
     }
 
-    async fn get(&self, path: &str, headers: Headers<'_>) -> Answer {
+    async fn get(&self, path: &str, headers: Headers<'_>) -> Response {
         self.send("GET", path, headers, "").await
     }
 
-    async fn sign_in(&self, password: &str, headers: Headers<'_>) -> Answer {
+    async fn sign_in(&self, password: &str, headers: Headers<'_>) -> Response {
         let headers = [headers, &[("content-type", "application/x-www-form-urlencoded")]].concat();
         self.send("POST", "/login", &headers, &format!("password={password}")).await
     }
 
-    /// Asks again until the answer is the one awaited.
+    /// Asks again until the response is the one awaited.
     async fn until(
         &self,
         path: &str,
         headers: Headers<'_>,
-        is_awaited: impl Fn(&Answer) -> bool,
-    ) -> Answer {
+        is_awaited: impl Fn(&Response) -> bool,
+    ) -> Response {
         for _ in 0..2_000 {
-            let answer = self.get(path, headers).await;
-            if is_awaited(&answer) {
-                return answer;
+            let response = self.get(path, headers).await;
+            if is_awaited(&response) {
+                return response;
             }
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
-        panic!("{path} never gave the awaited answer");
+        panic!("{path} never gave the awaited response");
     }
 }
 
-impl Answer {
+impl Response {
     fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }

@@ -1,7 +1,8 @@
+use lamplight_service::state::StateFile;
+use lamplight_service::state::access::{Access, Session, fingerprint};
+use lamplight_service::state::password;
 use lamplight_shared::time::DAY;
 use lamplight_store::clock;
-use lamplight_store::state::access::{Access, Session};
-use lamplight_store::state::password;
 
 use crate::{PASSWORD, Site};
 
@@ -26,7 +27,7 @@ async fn the_password_gives_a_cookie_that_works_until_sign_out() {
 
 #[tokio::test]
 async fn the_cookie_is_secure_exactly_when_the_site_is_reached_by_https() {
-    let site = Site::with(Some("https://bots.example/"), lamplight_api::FROZEN_AFTER);
+    let site = Site::with(Some("https://bots.example/"), crate::FROZEN_AFTER);
     for (header, is_secure) in [
         (("origin", "https://bots.example"), true),
         (("x-forwarded-proto", "https"), true),
@@ -47,8 +48,9 @@ async fn the_cookie_is_secure_exactly_when_the_site_is_reached_by_https() {
 async fn a_new_password_signs_everyone_out() {
     let site = Site::new();
     let session = site.sign_in(PASSWORD, &[]).await;
-    password::set(&site.state, "another").unwrap();
-    site.until("/api/board", &[("cookie", session.cookie())], |answer| answer.status == 401).await;
+    password::set(site.state(), "another").unwrap();
+    site.until("/api/board", &[("cookie", session.cookie())], |response| response.status == 401)
+        .await;
     assert_eq!(
         [site.sign_in(PASSWORD, &[]).await.status, site.sign_in("another", &[]).await.status],
         [401, 303]
@@ -61,10 +63,10 @@ async fn a_session_is_renewed_in_use_and_lapses_after_thirty_days() {
     let name = site.sign_in(PASSWORD, &[]).await.cookie().split('=').next().unwrap().to_owned();
     let aged = |days: i64| {
         let session = Session { renewed: clock::now() + -days * DAY, secure: true };
-        format!(
-            "{name}={}",
-            site.state.update(|access: &mut Access| Ok(access.add_session(session))).unwrap()
-        )
+        let (secret, hash) = (days.to_string(), fingerprint(&days.to_string()));
+        let add = |access: &mut Access| Ok(access.sessions.insert(hash, session));
+        Access::update(site.state(), add).unwrap();
+        format!("{name}={secret}")
     };
     let cookie = aged(29);
     let renewed = site.get("/api/board", &[("cookie", &cookie)]).await;
@@ -105,4 +107,19 @@ async fn guessing_is_limited_without_locking_others_out() {
         200
     );
     assert_eq!(site.sign_in(PASSWORD, &[]).await.status, 303);
+}
+
+#[tokio::test]
+async fn two_servers_that_are_set_up_alike_keep_their_own_cookies() {
+    let sites = [Site::new(), Site::new()];
+    let sessions = [sites[0].sign_in(PASSWORD, &[]).await, sites[1].sign_in(PASSWORD, &[]).await];
+    let [first, second] = [0, 1].map(|index| sessions[index].cookie().split_once('=').unwrap());
+    assert_ne!(first.0, second.0);
+    // The first is under another name, as it is after an upgrade.
+    let jar = format!("lamplight_3fa9c1={}; {}={}", first.1, second.0, second.1);
+    let jar = [("cookie", jar.as_str())];
+    let signed_out = sites[0].send("POST", "/logout", &jar, "").await;
+    assert_eq!((signed_out.status, signed_out.cookie()), (204, "lamplight_3fa9c1="));
+    assert_eq!(sites[0].get("/api/board", &jar).await.status, 401);
+    assert_eq!(sites[1].get("/api/board", &jar).await.status, 200);
 }

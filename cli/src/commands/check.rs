@@ -1,13 +1,15 @@
 //! `lamplight check`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use lamplight_rules::judge;
 use lamplight_rules::records::Records;
+use lamplight_service::reader::Reader;
+use lamplight_service::{Storage, inspect};
 use lamplight_shared::wording::{Severity, count};
 use lamplight_shared::{DeskDetail, Stamp};
-use lamplight_store::office::{self, Office, Reader};
+use lamplight_store::Store;
 use serde::Serialize;
 
 use crate::options::{self, Folders, When};
@@ -66,15 +68,15 @@ impl Check {
         let findings = match file {
             Some(file)
                 if let Some(faults) =
-                    office::receipts::file_problems(file, folders.state_dir.clone(), now) =>
+                    inspect::receipt_problems(file, folders.state_dir.as_deref(), now) =>
             {
                 Findings { faults, ..Findings::new(&Records::default(), now) }
             }
-            Some(file) if let Some(faults) = office::runs::file_problems(file) => {
+            Some(file) if let Some(faults) = inspect::run_problems(file) => {
                 Findings { faults, ..Findings::new(&Records::default(), now) }
             }
             Some(file) => {
-                let records = office::inspect(file, now)?;
+                let records = inspect::file_as_office(file, now)?;
                 let name = file.file_name().unwrap_or_default().to_string_lossy();
                 let is_skipped =
                     !records.desks.is_empty() && records.config.desk_id(&name).is_none();
@@ -85,14 +87,15 @@ impl Check {
             }
             None => {
                 let path = self.path.as_ref().unwrap_or(&folders.dir);
-                let reader = Reader::open_despite_config(
-                    &Office { dir: path.clone(), ..folders.office() },
-                    now,
-                );
+                let storage = Storage::folders(path, folders.state_dir.as_deref());
+                let reader = Reader::read(&storage, now);
                 let mut findings = Findings::new(reader.records(), now);
-                findings.faults.extend(office::runs::problems(path, reader.records()));
-                findings.faults.extend(office::notes::problems(path));
-                Findings { skipped: skipped(path, reader.records()), ..findings }
+                // An office that cannot be opened is among the faults already.
+                if let Ok(office) = storage.office() {
+                    findings.faults.extend(inspect::office_problems(office, reader.records()));
+                    findings.skipped = skipped(office, reader.records());
+                }
+                findings
             }
         };
         let findings = Findings { ok: findings.problems() == 0, ..findings };
@@ -180,9 +183,8 @@ fn fields(DeskDetail { desk, more }: &DeskDetail) -> impl Iterator<Item = (&str,
 }
 
 /// The names that someone might have meant as a desk.
-fn skipped(path: &Path, records: &Records) -> Vec<String> {
-    let mut names =
-        office::open(path).ok().and_then(|folder| folder.list(".").ok()).unwrap_or_default();
+fn skipped(office: &dyn Store, records: &Records) -> Vec<String> {
+    let mut names = office.list("").unwrap_or_default();
     names.retain(|name| {
         name.to_lowercase().contains(".json") && records.config.desk_id(name).is_none()
     });

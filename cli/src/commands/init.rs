@@ -7,11 +7,11 @@ use lamplight_rules::desks::status::is_foreign;
 use lamplight_rules::reading::names::{check_id, desk_id};
 use lamplight_rules::records::Records;
 use lamplight_rules::{judge, limits, schema};
+use lamplight_service::reader::Reader;
 use lamplight_shared::Room;
 use lamplight_shared::wording::count;
-use lamplight_store::clock;
-use lamplight_store::folder::{Folder, io_cause};
-use lamplight_store::office::{self, Reader};
+use lamplight_store::Store;
+use lamplight_store::{clock, io_cause};
 use toml::Value;
 
 use crate::options::Folders;
@@ -39,20 +39,20 @@ impl Init {
                 io_cause(&error)
             )
         })?;
-        let folder = office::open(path)?;
+        let storage = folders.storage();
+        let office = storage.office()?;
         let now = clock::now();
-        let mut records =
-            Records::clone(Reader::open_despite_config(&folders.office(), now).records());
-        let foreign = foreign_files(&folder, &records)?;
+        let mut records = Records::clone(Reader::read(&storage, now).records());
+        let foreign = foreign_files(office, &records)?;
         records.desks.retain(|id, _| {
             check_id(id).is_ok() && !foreign.iter().any(|name| desk_id(name) == Some(id))
         });
 
         let mut screen = Screen::new();
         let mut write = |name: &str, text: &str| {
-            let is_new = folder.create(name, text.as_bytes())?;
+            let is_new = office.create(name, text)?;
             let (style, verb) = if is_new { (PLAIN, "wrote") } else { (DIM, "kept ") };
-            screen.line(style, &format!("{verb} {}", folder.shown(name)));
+            screen.line(style, &format!("{verb} {}", office.describe(name)));
             anyhow::Ok(is_new)
         };
         let is_new_config = write(config::FILE_NAME, &config_text(&records, &foreign))?;
@@ -85,14 +85,14 @@ impl Init {
     }
 }
 
-fn foreign_files(folder: &Folder, records: &Records) -> anyhow::Result<Vec<String>> {
-    let mut names = folder.list(".")?;
+fn foreign_files(office: &dyn Store, records: &Records) -> anyhow::Result<Vec<String>> {
+    let mut names = office.list("")?;
     let has_no_stamp = |id| {
         records.desks.get(id).is_some_and(|record| {
             record.status.as_ref().is_none_or(|status| status.updated.is_none())
         })
     };
-    let holds_other_json = |name| matches!(folder.read(name, limits::CONFIG), Ok(Some(content)) if is_foreign(&content.bytes));
+    let holds_other_json = |name| matches!(office.read(name, limits::CONFIG), Ok(Some(content)) if is_foreign(&content.bytes));
     names.sort();
     Ok(names
         .iter()

@@ -1,5 +1,6 @@
 //! One module for each command: its options, and what it does.
 
+mod alerting;
 pub mod check;
 pub mod demo;
 pub mod hook;

@@ -9,11 +9,13 @@ use lamplight_rules::notes::{
     Addition, FIRST_NOTE_COMMAND, LIMIT, NO_NOTES, Notes, Subject, inert_lines,
 };
 use lamplight_rules::reading::decode;
+use lamplight_service::operations::notes::NotesQuery;
+use lamplight_service::operations::{AddNote, IndexNotes, Operation, ReadNotes};
 use lamplight_shared::wording::inert;
 
+use crate::backend::{Backend, Remote};
 use crate::options::{self, Folders};
 use crate::output::{self, Outcome};
-use crate::place::{Place, Remote};
 
 /// Leave a note for the other bots, or read theirs
 #[derive(Args)]
@@ -65,17 +67,21 @@ struct Words {
 
 impl Note {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
-        let place = Place::new(folders, &self.remote)?;
+        let backend = Backend::new(folders, &self.remote)?;
         let add = |subject, words: Words| {
-            let author = words.author(&place)?;
-            place.add_note(&author, &Addition { subject, text: words.text()? })
+            let author = words.author(&backend)?;
+            anyhow::Ok(
+                backend.execute(AddNote::on(&author, Addition { subject, text: words.text()? }))?,
+            )
         };
         let written = match self.action {
             Action::Decision(words) => add(Subject::Decision, words)?,
             Action::Question(words) => add(Subject::Question, words)?,
             Action::Topic { topic, words } => add(Subject::Topic { topic }, words)?,
-            Action::Index => place.index_notes()?,
-            Action::Show { topic, json } => return show(&place.notes(topic.as_deref())?, json),
+            Action::Index => backend.execute(IndexNotes::with(()))?,
+            Action::Show { topic, json } => {
+                return show(&backend.execute(ReadNotes::with(NotesQuery { topic }))?, json);
+            }
         };
         written.notice.as_deref().into_iter().for_each(output::notice);
         output::plain(&(inert(&written.path) + "\n")).map(|()| Outcome::Fine)
@@ -83,11 +89,13 @@ impl Note {
 }
 
 impl Words {
-    fn author(&self, place: &Place) -> anyhow::Result<String> {
+    fn author(&self, backend: &Backend) -> anyhow::Result<String> {
         let user = |variable| options::id(&std::env::var(variable).ok()?).ok();
-        Ok(match (&self.author, place) {
+        Ok(match (&self.author, backend) {
             (Some(author), _) => author.clone(),
-            (None, Place::Server(_)) => bail!("name the token's desk with --as or LAMPLIGHT_DESK"),
+            (None, Backend::Server(_)) => {
+                bail!("name the token's desk with --as or LAMPLIGHT_DESK")
+            }
             (None, _) => user("USER").or_else(|| user("LOGNAME")).unwrap_or("anonymous".to_owned()),
         })
     }

@@ -2,13 +2,10 @@
 
 use anyhow::ensure;
 use clap::Subcommand;
-use lamplight_rules::alerts::message::Message;
+use lamplight_service::alerts::{Courier, new_message};
 use lamplight_shared::wording::Severity;
-use lamplight_store::clock;
-use lamplight_store::state::access::new_secret;
 
-use crate::alerts::Targets;
-use crate::alerts::courier::Courier;
+use super::alerting::{Targets, webhook_secret};
 use crate::output::{self, Outcome, Screen};
 
 /// Try out the targets that `serve` sends alerts to
@@ -26,12 +23,10 @@ impl Notify {
             !targets.is_empty(),
             "there is no target; name one with --notify or LAMPLIGHT_NOTIFY"
         );
-        let courier = Courier::new(None)?;
-        let message =
-            Message { id: format!("msg_{}", new_secret()), at: clock::now(), items: Vec::new() };
+        let (courier, message) = (Courier::new(None, webhook_secret()?)?, new_message(Vec::new()));
         let (mut screen, mut outcome) = (Screen::new(), Outcome::Fine);
         for target in targets {
-            match courier.deliver(&target, &message) {
+            match courier.deliver(&target, &message, &std::thread::sleep) {
                 Ok(()) => screen
                     .line(output::style(Severity::Calm), &format!("{}: delivered", target.name())),
                 Err(failure) => {

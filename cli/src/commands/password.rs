@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use lamplight_store::state::password;
+use lamplight_service::operations::{Operation, SetPassword};
+use lamplight_service::state::password;
 
 use crate::options::Folders;
 use crate::output::{self, Outcome};
@@ -22,9 +23,9 @@ pub struct Password {
 
 impl Password {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
-        let state = folders.state_of_existing_office()?;
+        folders.require_known_state()?;
         let chosen = if self.generate { password::generate() } else { ask()? };
-        password::set(&state, &chosen)?;
+        folders.execute(SetPassword::with(chosen.clone()))?;
         if self.generate {
             output::plain(&(chosen + "\n"))?;
         }

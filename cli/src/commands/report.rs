@@ -4,13 +4,14 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use lamplight_rules::desks::report;
 use lamplight_rules::time::cadence::Period;
+use lamplight_service::operations::{AmendStatus, Operation};
 use lamplight_shared::State;
 use lamplight_shared::wording::count;
 use lamplight_store::git::Checkout;
 
+use crate::backend::{Backend, Remote};
 use crate::options::{self, Folders};
 use crate::output::{self, Outcome};
-use crate::place::{Place, Remote};
 
 /// Update a bot's status file and stamp it
 #[derive(Args)]
@@ -97,19 +98,19 @@ impl Report {
             on_demand,
             event: None,
         };
-        let place = Place::new(folders, &remote)?;
+        let backend = Backend::new(folders, &remote)?;
         ensure!(
-            !commit || matches!(place, Place::Folder(_)),
+            !commit || backend.is_local(),
             "--commit needs the folder; leave out --server and LAMPLIGHT_SERVER"
         );
-        let filed = place.report(&id, &report)?;
-        if let Some(notice) = &filed.notice {
+        let saved = backend.execute(AmendStatus::on(&id, report))?;
+        if let Some(notice) = &saved.notice {
             output::notice(notice);
         }
         if commit {
             let uncommitted = "the report is written but not committed";
             let checkout = Checkout::open(&folders.dir, &id).context(uncommitted)?;
-            let committed = checkout.commit(&filed.file).context(uncommitted)?;
+            let committed = checkout.commit(&saved.file).context(uncommitted)?;
             if !committed.other_paths.is_empty() {
                 output::notice(&also_committed(&committed.other_paths));
             }

@@ -6,19 +6,17 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use clap::{Args, ValueEnum};
-use lamplight_api::{FROZEN_AFTER, IpNet, Page, Server, Settings};
+use lamplight_api::{IpNet, Page, Server, Settings};
 use lamplight_rules::time::cadence::Period;
-use lamplight_store::clock;
-use lamplight_store::folder::io_cause;
-use lamplight_store::git::{Address, Follower, Upstream};
-use lamplight_store::office::{Office, Reader};
-use lamplight_store::state::{StateFolder, password};
+use lamplight_service::{Monitor, Storage, monitor};
+use lamplight_store::git::{Address, Follower};
+use lamplight_store::io_cause;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 use ureq::http::Uri;
 
-use crate::alerts::Alerting;
+use super::alerting::Alerting;
 use crate::client;
 use crate::options::Folders;
 use crate::output::{self, Outcome};
@@ -84,13 +82,12 @@ impl Serve {
         // Outside a terminal the link would only land in a log.
         let shows_link = io::stdout().is_terminal();
         let Some(url) = &self.repo else {
-            return self.serving.serve(&folders.office(), None, shows_link);
+            return self.serving.serve(folders.storage(), None, shows_link);
         };
         let follower =
             Follower::new(Address::new(url), &folders.dir, folders.state_dir.as_deref())?;
-        let office = follower.office();
-        let upstream = follower.start(self.pull.unwrap_or(USUAL_PAUSE));
-        self.serving.serve(&office, Some(upstream), shows_link)
+        let pause = self.pull.unwrap_or(USUAL_PAUSE);
+        self.serving.serve(Storage::following(follower), Some(pause), shows_link)
     }
 }
 
@@ -106,17 +103,17 @@ fn network(text: &str) -> Result<IpNet, &'static str> {
 }
 
 impl Serving {
+    /// `pull_every` is set if the storage follows a repository.
     pub fn serve(
         self,
-        office: &Office,
-        upstream: Option<Upstream>,
+        storage: Storage,
+        pull_every: Option<Duration>,
         shows_link: bool,
     ) -> anyhow::Result<Outcome> {
         share_one_heap();
         self.start_logging();
-        let state = office.state()?;
-        let start_alerts =
-            self.alerting.prepare(&state, self.public_url.as_ref().map(client::base))?;
+        let (office, state) = (storage.describe_office(), storage.state()?.describe(""));
+        let alerts = self.alerting.settings(self.public_url.as_ref().map(client::base))?;
         let open_files = getrlimit(Resource::Nofile).maximum;
         let _ = setrlimit(Resource::Nofile, Rlimit { current: open_files, maximum: open_files });
         let listener = TcpListener::bind(&self.listen).map_err(|error| {
@@ -127,23 +124,26 @@ impl Serving {
             )
         })?;
         let address = listener.local_addr()?;
-        let is_following = upstream.is_some();
-        let read = || match upstream {
-            Some(upstream) => Ok(Reader::open_following(office, upstream, clock::now())),
-            None => Reader::open(office, clock::now()),
-        };
-        let (reader, generated) = read_and_set_password(read, &state)?;
+        let monitor = Monitor::start(
+            storage,
+            monitor::Settings {
+                password: std::env::var("LAMPLIGHT_PASSWORD")
+                    .ok()
+                    .filter(|chosen| !chosen.is_empty()),
+                alerts,
+                pull_every: pull_every.unwrap_or(USUAL_PAUSE),
+                ..monitor::Settings::default()
+            },
+        )?;
         let settings = Settings {
             public_url: self.public_url.clone(),
             trusted_proxies: self.trusted_proxy.clone(),
             page: PAGE,
-            frozen_after: FROZEN_AFTER,
         };
-        let server = Server::start(reader, settings)?;
-        start_alerts(&server);
+        let server = Server::new(monitor.clone(), settings);
 
         let mut greeting = format!("listening on http://{address}\n");
-        if let Some(password) = generated {
+        if let Some(password) = &monitor.generated_password {
             greeting += &format!(
                 "password: {password}   (shown only now; `lamplight password` sets another)\n"
             );
@@ -155,11 +155,9 @@ impl Serving {
                 server.sign_in_link()
             );
         }
-        if is_following {
-            greeting += &format!(
-                "state: {}   (give this to `token` and `password` as --state-dir)\n",
-                state.path().display()
-            );
+        if pull_every.is_some() {
+            greeting +=
+                &format!("state: {state}   (give this to `token` and `password` as --state-dir)\n");
         }
         let threads = std::thread::available_parallelism()
             .map_or(1, |cores| (cores.get() / 2).clamp(1, MOST_THREADS));
@@ -171,7 +169,7 @@ impl Serving {
             let shutdown = shutdown_signal()?;
             listener.set_nonblocking(true)?;
             let listener = tokio::net::TcpListener::from_std(listener)?;
-            tracing::info!(%address, office = ?office.dir, state = ?state.path(), "serving");
+            tracing::info!(%address, office, state, "serving");
             output::plain(&greeting)?;
             server.serve(listener, shutdown).await;
             tracing::info!("stopped");
@@ -203,23 +201,6 @@ impl Serving {
             LogFormat::Json => logs.json().flatten_event(true).init(),
         }
     }
-}
-
-/// Returns the password too, if it had to be generated.
-fn read_and_set_password(
-    read: impl FnOnce() -> anyhow::Result<Reader>,
-    state: &StateFolder,
-) -> anyhow::Result<(Reader, Option<String>)> {
-    let Some(chosen) = std::env::var("LAMPLIGHT_PASSWORD").ok().filter(|chosen| !chosen.is_empty())
-    else {
-        // The office comes first: a password that was stored but never shown would lock everyone out.
-        return Ok((read()?, password::ensure(state, None)?));
-    };
-    std::thread::scope(|scope| {
-        let hashing = scope.spawn(|| password::ensure(state, Some(&chosen)));
-        let reader = read()?;
-        Ok((reader, hashing.join().map_err(|_| anyhow!("the password could not be hashed"))??))
-    })
 }
 
 fn shutdown_signal() -> io::Result<impl Future<Output = ()>> {

@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use lamplight_rules::desks::ownership::owner;
+use lamplight_service::Storage;
+use lamplight_service::office::config;
 use lamplight_shared::wording::{Severity, count};
-use lamplight_store::{git, office};
+use lamplight_store::git;
 
 use crate::output::{self, Outcome, Screen};
 
 /// Fails if the next commit would touch a file of any desk but `id`.
 pub fn check(dir: &Path, id: &str, as_json: bool) -> anyhow::Result<Outcome> {
-    let config = office::config_head(&office::open(dir)?);
+    let config = config::head(Storage::folders(dir, None).office()?);
     let trespass = |path: &String| {
         let owner = owner(&config, path).filter(|owner| *owner != id)?;
         Some(format!("{} belongs to {owner}, not to {id}.", dir.join(path).display()))

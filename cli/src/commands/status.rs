@@ -6,9 +6,9 @@ use lamplight_shared::wording::{self, LineKind, Severity};
 use lamplight_shared::{AttentionKind, Board, Desk, Stamp};
 
 use super::receipt::producer_row;
+use crate::backend::{Backend, Remote};
 use crate::options::{Folders, When};
 use crate::output::{self, BOLD, Cell, DIM, Outcome, PLAIN, Screen, indent};
-use crate::place::{Place, Remote};
 use crate::runctl::show::run_rows;
 
 /// Show the board in the terminal
@@ -34,7 +34,7 @@ pub struct Status {
 impl Status {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
         let now = self.when.now();
-        let board = Place::new(folders, &self.remote)?.board(self.when.at)?;
+        let board = Backend::new(folders, &self.remote)?.board(self.when.at)?;
         if self.json {
             output::json(&board)?;
         } else {

@@ -1,8 +1,8 @@
 //! `lamplight token`.
 
 use clap::{Args, Subcommand};
-use lamplight_store::clock;
-use lamplight_store::state::access::{self, Access, Scope, token_id};
+use lamplight_service::operations::{CreateToken, ListTokens, NewToken, Operation, RevokeToken};
+use lamplight_service::state::access::{self, Scope};
 
 use crate::options::{self, Folders};
 use crate::output::{self, DIM, Outcome, PLAIN, Screen};
@@ -53,16 +53,16 @@ pub struct ScopeChoice {
 
 impl Token {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
-        let state = folders.state_of_existing_office()?;
+        folders.require_known_state()?;
         match self {
             Self::New { scope, label } => {
-                let token = access::Token { scope: scope.into(), label, created: clock::now() };
-                let secret = state.update(|access: &mut Access| Ok(access.add_token(token)))?;
+                let secret =
+                    folders.execute(CreateToken::with(NewToken { scope: scope.into(), label }))?;
                 output::plain(&(secret + "\n"))?;
             }
-            Self::List { json } => list(&state.load()?, json)?,
+            Self::List { json } => list(folders.execute(ListTokens::with(()))?, json)?,
             Self::Revoke { id } => {
-                let token = state.update(|access: &mut Access| access.revoke(id.trim()))?;
+                let token = folders.execute(RevokeToken::with(id))?;
                 output::notice(&format!("revoked a token for `{}`", token.scope));
             }
         }
@@ -77,18 +77,11 @@ impl From<ScopeChoice> for Scope {
     }
 }
 
-fn list(access: &Access, as_json: bool) -> anyhow::Result<()> {
+fn list(tokens: Vec<(String, access::Token)>, as_json: bool) -> anyhow::Result<()> {
     const COLUMNS: [&str; 4] = ["id", "scope", "created", "label"];
-    let mut tokens: Vec<_> = access.tokens.iter().collect();
-    tokens.sort_by_key(|(_, token)| token.created);
-    let rows = tokens.into_iter().map(|(hash, token)| {
-        [
-            token_id(hash).to_owned(),
-            token.scope.to_string(),
-            token.created.to_string(),
-            token.label.clone(),
-        ]
-    });
+    let rows = tokens
+        .into_iter()
+        .map(|(id, token)| [id, token.scope.to_string(), token.created.to_string(), token.label]);
     if as_json {
         let objects = rows
             .map(|row| COLUMNS.into_iter().zip(row).collect::<std::collections::BTreeMap<_, _>>());

@@ -8,12 +8,13 @@ use std::time::Duration;
 use clap::Args;
 use lamplight_rules::desks::report::{JobEvent, Report};
 use lamplight_rules::time::cadence::Period;
+use lamplight_service::operations::{AmendStatus, Operation};
 use lamplight_shared::State;
 
+use crate::backend::{Backend, Remote};
 use crate::child::Child;
 use crate::options::{self, Folders};
 use crate::output::{self, Outcome};
-use crate::place::{Place, Remote};
 
 /// How long the job waits for its first report, and its caller for the last.
 const FIRST_PATIENCE: Duration = Duration::from_secs(1);
@@ -59,8 +60,8 @@ impl Wrap {
         };
         let ((last_word, last_words), (attempted, attempts)) = (mpsc::channel(), mpsc::channel());
         let reporter = Reporter {
-            place: Remote::parse(self.server.as_deref())
-                .and_then(|remote| Place::new(folders, &remote)),
+            backend: Remote::parse(self.server.as_deref())
+                .and_then(|remote| Backend::new(folders, &remote)),
             id: self.id,
             attempted,
         };
@@ -100,7 +101,7 @@ impl Wrap {
 
 /// Sends reports in order, on a thread of its own, so that none can hold the job up.
 struct Reporter {
-    place: anyhow::Result<Place>,
+    backend: anyhow::Result<Backend>,
     id: String,
     /// Told of the first attempt, and dropped after the last.
     attempted: Sender<()>,
@@ -110,8 +111,10 @@ impl Reporter {
     fn run(self, first: Report, beat: &Report, pause: Duration, last_words: &Receiver<Report>) {
         let mut complaint = None;
         let mut send = |report: &Report| {
-            let outcome = match &self.place {
-                Ok(place) => place.report(&self.id, report).map_err(|error| format!("{error:#}")),
+            let outcome = match &self.backend {
+                Ok(backend) => backend
+                    .execute(AmendStatus::on(&self.id, report.clone()))
+                    .map_err(|error| format!("{error:#}")),
                 Err(error) => Err(format!("{error:#}")),
             };
             let news = outcome.as_ref().map_or_else(

@@ -7,10 +7,11 @@ use clap::Args;
 use lamplight_rules::limits;
 use lamplight_rules::runs::plan::{Plan, PlannedTask};
 use lamplight_rules::time::cadence::Period;
+use lamplight_service::operations::{CreateRun, Operation};
 
+use crate::backend::Backend;
 use crate::options;
 use crate::output::Outcome;
-use crate::place::Place;
 
 /// Begin a run
 #[derive(Args)]
@@ -41,7 +42,7 @@ pub struct Create {
 }
 
 impl Create {
-    pub fn run(self, place: &Place) -> anyhow::Result<Outcome> {
+    pub fn run(self, backend: &Backend) -> anyhow::Result<Outcome> {
         let mut plan = match &self.plan {
             Some(path) => Plan::read(&options::read_input(path, limits::RUN)?)
                 .map_err(|cause| anyhow!("{}: {cause}", path.display()))?,
@@ -54,7 +55,8 @@ impl Create {
             self.stall_after.map(|period| u32::try_from(period.seconds()).unwrap_or(u32::MAX));
         plan.stall_after_seconds = stall_after.or(plan.stall_after_seconds);
         plan.max_attempts = self.max_attempts.or(plan.max_attempts);
-        place.create_run(&self.run, &plan).map(|()| Outcome::Fine)
+        backend.execute(CreateRun::on(&self.run, plan))?;
+        Ok(Outcome::Fine)
     }
 }
 

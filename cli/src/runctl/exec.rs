@@ -7,19 +7,20 @@ use std::time::{Duration, Instant};
 
 use anyhow::bail;
 use clap::Args;
-use lamplight_rules::Refusal;
 use lamplight_rules::runs::change::Change;
+use lamplight_service::operations::{ChangeRun, Operation};
+use lamplight_shared::ErrorCode;
 use lamplight_shared::Stamp;
 use lamplight_shared::runs::{TaskRow, TaskStatus};
 use lamplight_shared::time::WEEK;
 use lamplight_store::clock;
 
 use super::work::Claiming;
+use crate::backend::Backend;
 use crate::child::{Child, Ending};
 use crate::output::{self, Outcome};
-use crate::place::Place;
 
-const GLANCE: Duration = Duration::from_millis(100);
+const CHECK_EVERY: Duration = Duration::from_millis(100);
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 /// Claim a task, run a command with heartbeats, and finish the task by its exit code
@@ -58,11 +59,11 @@ fn now() -> (Instant, Stamp) {
 }
 
 impl Exec {
-    pub fn run(mut self, place: Place) -> anyhow::Result<Outcome> {
-        let place = Arc::new(place);
+    pub fn run(mut self, backend: Backend) -> anyhow::Result<Outcome> {
+        let backend = Arc::new(backend);
         self.claiming.wait |= self.repeats;
-        while let Some((task, claimed)) = self.claiming.claim(&place)? {
-            match self.work(&place, task, claimed.fence) {
+        while let Some((task, claimed)) = self.claiming.claim(&backend)? {
+            match self.work(&backend, task, claimed.fence) {
                 // A signal that ended the command was meant for the worker too.
                 Ok(Outcome::Passed(..=128)) if self.repeats => {}
                 Err(error) if self.repeats => output::notice(&format!("{error:#}")),
@@ -72,17 +73,17 @@ impl Exec {
         if self.repeats { Ok(Outcome::Fine) } else { Err(self.claiming.finished()) }
     }
 
-    fn work(&self, place: &Arc<Place>, task: String, fence: u64) -> anyhow::Result<Outcome> {
+    fn work(&self, backend: &Arc<Backend>, task: String, fence: u64) -> anyhow::Result<Outcome> {
         let (run, length) = (&self.claiming.run, self.claiming.lease);
         let mut lease = Lease::asked_at(now(), length.seconds());
         let variables = [
             ("RUNCTL_RUN", run.clone()),
             ("RUNCTL_TASK", task.clone()),
             ("RUNCTL_FENCE", fence.to_string()),
-            place.as_variable(),
+            backend.as_variable(),
         ];
         let renewals =
-            keep_renewing(place.clone(), run.clone(), task.clone(), fence, length.std() / 3);
+            keep_renewing(backend.clone(), run.clone(), task.clone(), fence, length.std() / 3);
         let ending = match Child::start(&self.command, &variables, true) {
             Ok(child) => supervise(child, &mut lease, &renewals)?,
             Err(ending) => ending,
@@ -97,11 +98,11 @@ impl Exec {
         };
         // Repeating it is harmless, and finished work is worth waiting out a server's restart for.
         loop {
-            match place.change_run(run, &last_word) {
-                Err(error) if !(error.is::<Refusal>() || lease.has_expired()) => {
+            match backend.execute(ChangeRun::on(run, last_word.clone())) {
+                Err(error) if !(error.code == ErrorCode::Refused || lease.has_expired()) => {
                     std::thread::sleep(RETRY_PAUSE)
                 }
-                outcome => return outcome.map(|_| Outcome::Passed(ending.code)),
+                outcome => return Ok(outcome.map(|_| Outcome::Passed(ending.code))?),
             }
         }
     }
@@ -109,12 +110,12 @@ impl Exec {
 
 /// On a thread of its own, so that a heartbeat that hangs cannot keep the command alive.
 fn keep_renewing(
-    place: Arc<Place>,
+    backend: Arc<Backend>,
     run: String,
     task: String,
     fence: u64,
     pause: Duration,
-) -> Receiver<anyhow::Result<Lease>> {
+) -> Receiver<lamplight_service::Result<Lease>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut wait = pause;
@@ -125,17 +126,17 @@ fn keep_renewing(
                     && row.fence == fence
                     && matches!(row.status, TaskStatus::Done | TaskStatus::Failed)
             };
-            place
+            backend
                 .diagnose(&run, None, None)
                 .is_ok_and(|shown| shown.tasks.iter().any(is_our_ending))
         };
         loop {
             std::thread::sleep(wait);
             let asked = now();
-            let renewal = match place.change_run(&run, &heartbeat) {
+            let renewal = match backend.execute(ChangeRun::on(&run, heartbeat.clone())) {
                 Ok(outcome) => Ok(Lease::asked_at(asked, outcome.lease_left.unwrap_or(0))),
                 // The command has said `done` or `fail` itself, and may tidy up at leisure.
-                Err(error) if error.is::<Refusal>() && has_ended_it() => {
+                Err(error) if error.code == ErrorCode::Refused && has_ended_it() => {
                     Ok(Lease::asked_at(asked, WEEK))
                 }
                 Err(error) => Err(error),
@@ -152,17 +153,17 @@ fn keep_renewing(
 fn supervise(
     child: Child,
     lease: &mut Lease,
-    renewals: &Receiver<anyhow::Result<Lease>>,
+    renewals: &Receiver<lamplight_service::Result<Lease>>,
 ) -> anyhow::Result<Ending> {
     let mut trouble = "the task may be escalated".to_owned();
     loop {
-        if let Some(ending) = child.wait(GLANCE) {
+        if let Some(ending) = child.wait(CHECK_EVERY) {
             return Ok(ending);
         }
         for renewal in renewals.try_iter() {
             match renewal {
                 Ok(renewed) => *lease = renewed,
-                Err(error) if error.is::<Refusal>() => {
+                Err(error) if error.code == ErrorCode::Refused => {
                     child.stop();
                     bail!("the command was stopped: {error}");
                 }

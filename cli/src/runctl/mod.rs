@@ -12,9 +12,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 use lamplight_shared::runs::Action;
 
 use self::recover::Recover;
+use crate::backend::{Backend, Remote};
 use crate::options::{self, Folders};
 use crate::output::{self, Outcome};
-use crate::place::{Place, Remote};
 
 /// Coordinates multi-agent runs with fenced leases, and explains the ones that are stuck.
 #[derive(Parser)]
@@ -64,20 +64,20 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Runctl { command, folders, remote }: Runctl) -> anyhow::Result<Outcome> {
-    let place = || Place::new(&folders, &remote);
+    let backend = || Backend::new(&folders, &remote);
     match command {
-        Command::List(command) => command.run(&place()?),
-        Command::Show(command) => command.run(place),
-        Command::History(command) => command.run(&place()?),
-        Command::Release(command) => command.run(Action::Release, &place()?),
-        Command::Accept(command) => command.run(Action::Accept, &place()?),
-        Command::Retry(command) => command.run(Action::Retry, &place()?),
-        Command::Cancel(command) => command.run(Action::Cancel, &place()?),
-        Command::Escalate(command) => command.run(Action::Escalate, &place()?),
-        Command::Create(command) => command.run(&place()?),
-        Command::Claim(command) => command.run(&place()?),
-        Command::Write(command) => command.run(&place()?),
-        Command::Exec(command) => command.run(place()?),
+        Command::List(command) => command.run(&backend()?),
+        Command::Show(command) => command.run(backend),
+        Command::History(command) => command.run(&backend()?),
+        Command::Release(command) => command.run(Action::Release, &backend()?),
+        Command::Accept(command) => command.run(Action::Accept, &backend()?),
+        Command::Retry(command) => command.run(Action::Retry, &backend()?),
+        Command::Cancel(command) => command.run(Action::Cancel, &backend()?),
+        Command::Escalate(command) => command.run(Action::Escalate, &backend()?),
+        Command::Create(command) => command.run(&backend()?),
+        Command::Claim(command) => command.run(&backend()?),
+        Command::Write(command) => command.run(&backend()?),
+        Command::Exec(command) => command.run(backend()?),
         Command::Completions { shell } => output::completions(shell, Runctl::command()),
     }
 }

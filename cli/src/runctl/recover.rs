@@ -2,11 +2,12 @@
 
 use clap::Args;
 use lamplight_rules::runs::change::Change;
+use lamplight_service::operations::{ChangeRun, Operation};
 use lamplight_shared::runs::{Action, TaskStatus};
 
+use crate::backend::Backend;
 use crate::options;
 use crate::output::{self, Outcome, PLAIN, Screen};
-use crate::place::Place;
 
 #[derive(Args)]
 pub struct Recover {
@@ -25,7 +26,7 @@ pub struct Recover {
 }
 
 impl Recover {
-    pub fn run(self, action: Action, place: &Place) -> anyhow::Result<Outcome> {
+    pub fn run(self, action: Action, backend: &Backend) -> anyhow::Result<Outcome> {
         let Self { run, task, fence, reason, by } = self;
         let change = Change::Recover {
             action,
@@ -34,7 +35,7 @@ impl Recover {
             by: Some(by.unwrap_or_else(super::whoami)),
             reason,
         };
-        let outcome = place.change_run(&run, &change)?;
+        let outcome = backend.execute(ChangeRun::on(&run, change))?;
         outcome.notice.inspect(|notice| output::notice(notice));
         let status = match outcome.status {
             _ if action == Action::Escalate => "escalated",

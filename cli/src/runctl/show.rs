@@ -9,15 +9,18 @@ use lamplight_rules::reading::names::{check_id, desk_id};
 use lamplight_rules::runs::diagnosis::{self, Asked};
 use lamplight_rules::runs::{read, text};
 use lamplight_rules::time::stamp::Setting;
+use lamplight_service::inspect;
+use lamplight_service::office::RUNS;
+use lamplight_service::operations::runs::RunsQuery;
+use lamplight_service::operations::{GetRunHistory, ListRuns, Operation};
 use lamplight_shared::Stamp;
 use lamplight_shared::runs::{Diagnosis, RunEntry};
 use lamplight_shared::wording::{self, Severity};
 use lamplight_store::clock;
-use lamplight_store::office::{Office, runs};
 
-use crate::options::{self, When};
+use crate::backend::Backend;
+use crate::options::{self, Folders, When};
 use crate::output::{self, BOLD, Cell, DIM, Outcome, PLAIN, Screen, indent};
-use crate::place::Place;
 
 /// Explain a run: who holds what, what last moved, what is blocked, and what is safe to do
 #[derive(Args)]
@@ -35,16 +38,15 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn run(self, place: impl FnOnce() -> anyhow::Result<Place>) -> anyhow::Result<Outcome> {
+    pub fn run(self, backend: impl FnOnce() -> anyhow::Result<Backend>) -> anyhow::Result<Outcome> {
         let most = (!(self.all || self.json)).then_some(text::TASKS_ON_A_SCREEN);
         let asked = Asked::new(self.when.at, clock::now(), most, "");
         let path = Path::new(&self.run);
-        let in_an_office =
-            path.parent().filter(|parent| parent.ends_with(runs::RUNS)).and_then(|runs| {
-                let id = desk_id(path.file_name()?.to_str()?)?;
-                let dir = runs.parent().filter(|dir| *dir != "").unwrap_or(Path::new("."));
-                Some((Place::Folder(Office { dir: dir.to_owned(), state_dir: None }), id))
-            });
+        let in_an_office = path.parent().filter(|parent| parent.ends_with(RUNS)).and_then(|runs| {
+            let id = desk_id(path.file_name()?.to_str()?)?;
+            let dir = runs.parent().filter(|dir| *dir != "").unwrap_or(Path::new("."));
+            Some((Backend::local(&Folders { dir: dir.to_owned(), state_dir: None }), id))
+        });
         let diagnosis = if let Some((office, id)) = in_an_office {
             office.diagnose(id, self.when.at, most)?
         } else if self.run == "-" || (path.exists() && !path.is_file() && !path.is_dir()) {
@@ -56,12 +58,12 @@ impl Show {
                 asked,
             )?
         } else if check_id(&self.run).is_err() {
-            runs::diagnose_file(path, asked)?
+            inspect::diagnose_file(path, asked)?
         } else {
-            place()?.diagnose(&self.run, self.when.at, most)?
+            backend()?.diagnose(&self.run, self.when.at, most)?
         };
         if check_id(&self.run).is_err()
-            && !path.parent().is_some_and(|parent| parent.ends_with(runs::RUNS))
+            && !path.parent().is_some_and(|parent| parent.ends_with(RUNS))
             || self.run == "-"
         {
             output::notice(
@@ -109,8 +111,8 @@ pub struct List {
 }
 
 impl List {
-    pub fn run(self, place: &Place) -> anyhow::Result<Outcome> {
-        let runs = place.runs(self.when.at)?;
+    pub fn run(self, backend: &Backend) -> anyhow::Result<Outcome> {
+        let runs = backend.execute(ListRuns::with(RunsQuery { at: self.when.at }))?;
         if self.json {
             output::json(&runs)?;
         } else {
@@ -146,8 +148,8 @@ pub struct History {
 }
 
 impl History {
-    pub fn run(self, place: &Place) -> anyhow::Result<Outcome> {
-        let entries = place.history(&self.run)?;
+    pub fn run(self, backend: &Backend) -> anyhow::Result<Outcome> {
+        let entries = backend.execute(GetRunHistory::on(&self.run, ()))?;
         if self.json {
             return output::json(&entries).map(|()| Outcome::Fine);
         }

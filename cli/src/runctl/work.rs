@@ -7,11 +7,12 @@ use clap::{Args, Subcommand};
 use lamplight_rules::runs::change::{self, Change};
 use lamplight_rules::runs::recovery::shell_word;
 use lamplight_rules::time::cadence::Period;
+use lamplight_service::operations::{ChangeRun, Operation};
+use lamplight_shared::ErrorCode;
 
-use crate::client::Unreachable;
+use crate::backend::Backend;
 use crate::options;
 use crate::output::{self, Outcome};
-use crate::place::Place;
 
 const WAITING_PAUSE: Duration = Duration::from_millis(500);
 
@@ -47,7 +48,7 @@ pub struct Claiming {
 
 impl Claiming {
     /// Returns the task's id with the outcome, or `None` if the run is finished.
-    pub fn claim(&self, place: &Place) -> anyhow::Result<Option<(String, change::Outcome)>> {
+    pub fn claim(&self, backend: &Backend) -> anyhow::Result<Option<(String, change::Outcome)>> {
         let claim = Change::Claim {
             task: self.task.clone(),
             owner: self.owner.clone().unwrap_or_else(super::whoami),
@@ -55,7 +56,7 @@ impl Claiming {
         };
         let mut has_answered = false;
         loop {
-            match place.change_run(&self.run, &claim) {
+            match backend.execute(ChangeRun::on(&self.run, claim.clone())) {
                 Ok(outcome) if let Some(task) = outcome.task.clone() => {
                     return Ok(Some((task, outcome)));
                 }
@@ -63,8 +64,8 @@ impl Claiming {
                 Ok(_) if self.wait => has_answered = true,
                 Ok(_) => bail!("no task of {} is ready; try later, or use --wait", self.run),
                 // A server that is restarting does not end the wait.
-                Err(error) if has_answered && error.is::<Unreachable>() => {}
-                Err(error) => return Err(error),
+                Err(error) if has_answered && error.code == ErrorCode::Unavailable => {}
+                Err(error) => return Err(error.into()),
             }
             std::thread::sleep(WAITING_PAUSE);
         }
@@ -76,9 +77,9 @@ impl Claiming {
 }
 
 impl Claim {
-    pub fn run(self, place: &Place) -> anyhow::Result<Outcome> {
+    pub fn run(self, backend: &Backend) -> anyhow::Result<Outcome> {
         let (task, outcome) =
-            self.claiming.claim(place)?.ok_or_else(|| self.claiming.finished())?;
+            self.claiming.claim(backend)?.ok_or_else(|| self.claiming.finished())?;
         if self.json {
             output::json(&outcome)?;
         } else {
@@ -139,7 +140,7 @@ pub enum Write {
 }
 
 impl Write {
-    pub fn run(self, place: &Place) -> anyhow::Result<Outcome> {
+    pub fn run(self, backend: &Backend) -> anyhow::Result<Outcome> {
         let (run, change) = match self {
             Self::Heartbeat(Held { run, task, fence }) => (run, Change::Heartbeat { task, fence }),
             Self::Progress { held: Held { run, task, fence }, done, total, uri } => {
@@ -152,7 +153,10 @@ impl Write {
                 (run, Change::Fail { task, fence, reason: Some(reason), log_uri })
             }
         };
-        place.change_run(&run, &change)?.notice.inspect(|notice| output::notice(notice));
+        backend
+            .execute(ChangeRun::on(&run, change))?
+            .notice
+            .inspect(|notice| output::notice(notice));
         Ok(Outcome::Fine)
     }
 }

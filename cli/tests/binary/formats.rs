@@ -8,8 +8,8 @@ use lamplight_shared::{Attention, DeskDetail, Stamp};
 use lamplight_store::clock;
 use serde_json::Value;
 
-use crate::alerts::Receiver;
-use crate::support::{Place, assert_mentions, eventually, header};
+use crate::receiver::Receiver;
+use crate::support::{Sandbox, assert_mentions, eventually, header};
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.1.0");
 /// Only what that release added, written as of the same instant.
@@ -24,19 +24,19 @@ fn stored(name: &str) -> Value {
 }
 
 /// A copy, with the modification times that git does not keep.
-fn copy(fixture: &str) -> Place {
-    let place = Place::bare();
-    place.sh_ok(&format!("cp -R '{fixture}'/. . && chmod -R u+w . && chmod 700 state"));
+fn copy(fixture: &str) -> Sandbox {
+    let sandbox = Sandbox::bare();
+    sandbox.sh_ok(&format!("cp -R '{fixture}'/. . && chmod -R u+w . && chmod 700 state"));
     let modified = SystemTime::UNIX_EPOCH + Duration::from_secs(written().unix() as u64);
-    for entry in walkdir::WalkDir::new(place.path("office")) {
+    for entry in walkdir::WalkDir::new(sandbox.path("office")) {
         fs::File::open(entry.unwrap().path()).unwrap().set_modified(modified).unwrap();
     }
-    place
+    sandbox
 }
 
 /// Moves every time in files whose content expires, as if they were written a minute ago. Returns
 /// by how many seconds.
-fn rejuvenate(place: &Place, names: &[&str]) -> i64 {
+fn rejuvenate(sandbox: &Sandbox, names: &[&str]) -> i64 {
     let shift = clock::now() - written() - 60;
     let moved = |part: &str| {
         let word = part.trim_end_matches(['"', ',', ']']);
@@ -46,7 +46,7 @@ fn rejuvenate(place: &Place, names: &[&str]) -> i64 {
             _ => part.to_owned(),
         }
     };
-    for path in names.iter().map(|name| place.path(name)) {
+    for path in names.iter().map(|name| sandbox.path(name)) {
         let text = fs::read_to_string(&path).unwrap();
         let parts = text.split_inclusive(['"', ',', '[', ']']);
         fs::write(path, parts.map(moved).collect::<String>()).unwrap();
@@ -73,58 +73,59 @@ fn assert_holds(now: &Value, then: &Value, path: &str) {
 
 #[test]
 fn commands_read_the_office_as_the_release_did_and_change_nothing() {
-    let place = copy(FIXTURE);
+    let sandbox = copy(FIXTURE);
     for (command, printed) in stored("printed.json").as_object().unwrap() {
-        assert_holds(&place.sh(command).json(), printed, command);
+        assert_holds(&sandbox.sh(command).json(), printed, command);
     }
-    assert_mentions(&place.ok(&["hook", "log"]), &["not a JSON object", "2 times"]);
-    assert_mentions(&place.ok(&["token", "list"]), &["prometheus", "desk ledger", "runs"]);
-    place.sh_ok(&format!("diff -r -x .locks '{FIXTURE}' ."));
+    assert_mentions(&sandbox.ok(&["hook", "log"]), &["not a JSON object", "2 times"]);
+    assert_mentions(&sandbox.ok(&["token", "list"]), &["prometheus", "desk ledger", "runs"]);
+    sandbox.sh_ok(&format!("diff -r -x .locks '{FIXTURE}' ."));
 }
 
 #[test]
 fn work_that_the_release_began_goes_on() {
-    let place = copy(FIXTURE);
-    assert_eq!(place.sh("runctl done nightly embed --fence 1").code, 1);
-    place.sh_ok("runctl done nightly embed --fence 3");
-    assert_eq!(place.sh("runctl history nightly --json").json().as_array().unwrap().len(), 11);
+    let sandbox = copy(FIXTURE);
+    assert_eq!(sandbox.sh("runctl done nightly embed --fence 1").code, 1);
+    sandbox.sh_ok("runctl done nightly embed --fence 3");
+    assert_eq!(sandbox.sh("runctl history nightly --json").json().as_array().unwrap().len(), 11);
 
-    let index = place.read("notes/index.md");
-    place.sh_ok("lamplight note decision 'Dates are UTC' --as ledger; lamplight note index");
-    assert_mentions(&place.ok(&["note", "show"]), &["Amounts are in cents", "Dates are UTC"]);
-    assert_eq!(place.read("notes/index.md"), index);
+    let index = sandbox.read("notes/index.md");
+    sandbox.sh_ok("lamplight note decision 'Dates are UTC' --as ledger; lamplight note index");
+    assert_mentions(&sandbox.ok(&["note", "show"]), &["Amounts are in cents", "Dates are UTC"]);
+    assert_eq!(sandbox.read("notes/index.md"), index);
 
     // The stored secret key is the one that signed the stored receipts, and the other is trusted.
     let key = "ed25519:TDXOhVlHAf+w3bkPSgSMJvZ/fOpflXX7r/0s+UUNmcc=";
-    assert_eq!(place.ok(&["receipt", "key", "triage"]), key);
-    place.sh_ok("sed -i.old 's/No disk/No dusk/' office/receipts/crawler/*/*.json");
-    assert_mentions(&place.ok(&["receipt", "list", "crawler"]), &["bad signature"]);
+    assert_eq!(sandbox.ok(&["receipt", "key", "triage"]), key);
+    sandbox.sh_ok("sed -i.old 's/No disk/No dusk/' office/receipts/crawler/*/*.json");
+    assert_mentions(&sandbox.ok(&["receipt", "list", "crawler"]), &["bad signature"]);
 
     // The killed job's promise is withdrawn, and the conversation that was not closed is known.
-    place.sh_ok("lamplight wrap killed -- true");
-    assert_mentions(&place.read("killed.json"), &["\"every\": null"]);
-    rejuvenate(&place, &["office/coder.json"]);
-    place.sh_ok(
+    sandbox.sh_ok("lamplight wrap killed -- true");
+    assert_mentions(&sandbox.read("killed.json"), &["\"every\": null"]);
+    rejuvenate(&sandbox, &["office/coder.json"]);
+    sandbox.sh_ok(
         r#"echo '{"hook_event_name":"SessionEnd","session_id":"two"}' | lamplight hook claude --desk coder"#,
     );
-    let coder: Value = serde_json::from_str(&place.read("coder.json")).unwrap();
+    let coder: Value = serde_json::from_str(&sandbox.read("coder.json")).unwrap();
     assert_eq!([&coder["state"], &coder["doing"]], ["working", "Rename the columns"]);
 
     for runtime in ["claude", "codex", "gemini", "cursor"] {
         let file = format!("settings/{runtime}.json");
-        place.ok(&["hook", "uninstall", runtime, "--file", &file]);
-        assert!(!fs::read_to_string(place.path(&file)).unwrap().contains("lamplight"), "{file}");
+        sandbox.ok(&["hook", "uninstall", runtime, "--file", &file]);
+        assert!(!fs::read_to_string(sandbox.path(&file)).unwrap().contains("lamplight"), "{file}");
     }
 }
 
 #[test]
 fn a_server_knows_the_releases_people_tokens_snoozes_history_and_debts() {
-    let (place, receiver, secrets) = (copy(FIXTURE), Receiver::start(), stored("secrets.json"));
+    let (sandbox, receiver, secrets) = (copy(FIXTURE), Receiver::start(), stored("secrets.json"));
     let secret = |pointer: &str| secrets.pointer(pointer).unwrap().as_str().unwrap();
     let expiring = ["state/access.json", "state/snoozes.json", "state/history.jsonl"];
-    let began = written() + rejuvenate(&place, &expiring);
+    let began = written() + rejuvenate(&sandbox, &expiring);
     let target = format!("webhook+{}", receiver.url);
-    let served = place.start(&mut place.command(&["serve", "--hold", "1h", "--notify", &target]));
+    let served =
+        sandbox.start(&mut sandbox.command(&["serve", "--hold", "1h", "--notify", &target]));
 
     let signed_in = served.sign_in(secret("/password"));
     let (cookie, _) = header(&signed_in, "set-cookie").split_once('=').unwrap();
@@ -164,33 +165,33 @@ fn a_server_knows_the_releases_people_tokens_snoozes_history_and_debts() {
     let sent: Value = serde_json::from_str(&receiver.nth(0).body).unwrap();
     assert_eq!([&sent["data"]["id"], &sent["data"]["items"]], [&owed["id"], &owed["items"]]);
     // Only a subject that is remembered as told can recover.
-    place.ok(&["report", "ledger", "--state", "idle"]);
+    sandbox.ok(&["report", "ledger", "--state", "idle"]);
     eventually(|| receiver.all_items().contains(&"recovered ledger".to_owned()).then_some(()));
 }
 
 #[test]
 fn a_blocks_start_and_a_conversations_failure_are_remembered() {
-    let place = copy(ADDED_IN_0_2);
-    let board = place.sh("lamplight status --json --at 2027-01-02T10:48:00Z").json();
+    let sandbox = copy(ADDED_IN_0_2);
+    let board = sandbox.sh("lamplight status --json --at 2027-01-02T10:48:00Z").json();
     let is_ledger = |item: &&Value| item["subject"] == "ledger";
     let ledger = board["attention"].as_array().unwrap().iter().find(is_ledger).unwrap();
     assert_eq!(ledger["since"], "2027-01-02T10:37:16Z");
 
-    rejuvenate(&place, &["office/open.json", "office/ended.json"]);
+    rejuvenate(&sandbox, &["office/open.json", "office/ended.json"]);
     for (desk, event) in [("open", "SessionEnd"), ("ended", "UserPromptSubmit")] {
         let payload = format!(r#"{{"hook_event_name":"{event}","session_id":"one"}}"#);
-        place.sh_ok(&format!("echo '{payload}' | lamplight hook claude --desk {desk}"));
-        let status: Value = serde_json::from_str(&place.read(&format!("{desk}.json"))).unwrap();
+        sandbox.sh_ok(&format!("echo '{payload}' | lamplight hook claude --desk {desk}"));
+        let status: Value = serde_json::from_str(&sandbox.read(&format!("{desk}.json"))).unwrap();
         assert_eq!([&status["state"], &status["block"]], ["blocked", "The API failed: rate limit"]);
     }
 }
 
 #[test]
 fn history_from_before_the_clock_was_set_back_keeps_its_order() {
-    let place = copy(ADDED_IN_0_2);
-    let began = written() + rejuvenate(&place, &["state/history.jsonl"]);
+    let sandbox = copy(ADDED_IN_0_2);
+    let began = written() + rejuvenate(&sandbox, &["state/history.jsonl"]);
     let DeskDetail { more, .. } =
-        serde_json::from_str(place.serve().get("api/desks/job", &[]).body()).unwrap();
+        serde_json::from_str(sandbox.serve().get("api/desks/job", &[]).body()).unwrap();
     let spans = more.history.unwrap().spans;
     let recorded: Vec<_> =
         spans[1..4].iter().map(|span| (span.look.as_str(), span.from - began)).collect();

@@ -7,16 +7,16 @@ use std::fs;
 
 use lamplight_shared::{Board, Tier};
 
-use crate::support::{PASSWORD, Place, Served, assert_mentions, header};
+use crate::support::{PASSWORD, Sandbox, Served, assert_mentions, header};
 
 /// A bare `hub.git` that holds an office, and a clone of it under each name.
-fn hub(clones: &str) -> Place {
+fn hub(clones: &str) -> Sandbox {
     hub_with_hash("sha1", clones)
 }
 
-fn hub_with_hash(hash: &str, clones: &str) -> Place {
-    let place = Place::bare();
-    place.sh_ok(&format!(
+fn hub_with_hash(hash: &str, clones: &str) -> Sandbox {
+    let sandbox = Sandbox::bare();
+    sandbox.sh_ok(&format!(
         "git config --global user.name Tester; git config --global user.email t@example.org
          git init -q --object-format={hash} --bare -b main hub.git
          git init -q --object-format={hash} -b main seed; cd seed
@@ -24,12 +24,12 @@ fn hub_with_hash(hash: &str, clones: &str) -> Place {
          git add .; git commit -qm Begin; git remote add origin ../hub.git; git push -qu origin main
          cd ..; for name in {clones}; do git clone -q hub.git $name; done"
     ));
-    place
+    sandbox
 }
 
-fn follow(place: &Place, options: &[&str]) -> Served {
-    let mut command = place.command(&["serve", "--pull", "1s"]);
-    place.start(command.args(options).env("LAMPLIGHT_PASSWORD", PASSWORD))
+fn follow(sandbox: &Sandbox, options: &[&str]) -> Served {
+    let mut command = sandbox.command(&["serve", "--pull", "1s"]);
+    sandbox.start(command.args(options).env("LAMPLIGHT_PASSWORD", PASSWORD))
 }
 
 fn fault(board: &Board, subject: &str) -> Option<String> {
@@ -37,8 +37,8 @@ fn fault(board: &Board, subject: &str) -> Option<String> {
 }
 
 /// Eight bots report twice each, all at once, from the clone that `clone` names.
-fn race(place: &Place, clone: &str) {
-    place.sh_ok(&format!(
+fn race(sandbox: &Sandbox, clone: &str) {
+    sandbox.sh_ok(&format!(
         "for n in 1 2 3 4 5 6 7 8; do
            (cd {clone}; for job in x y; do lamplight report bot$n --did job-$job --commit --push; done) &
            jobs=\"$jobs $!\"
@@ -46,19 +46,19 @@ fn race(place: &Place, clone: &str) {
          for job in $jobs; do wait $job; done"
     ));
     for n in 1..=8 {
-        let file = place.sh_ok(&format!("git -C hub.git show main:office/bot{n}.json"));
+        let file = sandbox.sh_ok(&format!("git -C hub.git show main:office/bot{n}.json"));
         assert_mentions(&file, &["job-x", "job-y"]);
     }
-    assert_eq!(place.sh_ok("git -C hub.git rev-list --count main"), "17");
+    assert_eq!(sandbox.sh_ok("git -C hub.git rev-list --count main"), "17");
 }
 
 #[test]
 fn eight_clones_at_once_lose_nothing_and_two_servers_agree() {
-    let place = hub("c1 c2 c3 c4 c5 c6 c7 c8");
-    let early = follow(&place, &["--repo", "hub.git"]);
-    race(&place, "c$n");
-    let other = Place::bare();
-    let late = follow(&other, &["--repo", place.path("hub.git").to_str().unwrap()]);
+    let sandbox = hub("c1 c2 c3 c4 c5 c6 c7 c8");
+    let early = follow(&sandbox, &["--repo", "hub.git"]);
+    race(&sandbox, "c$n");
+    let other = Sandbox::bare();
+    let late = follow(&other, &["--repo", sandbox.path("hub.git").to_str().unwrap()]);
     let board = late.board_when(|board| board.desks.len() == 9 && board.attention.is_empty());
     early.board_when(|seen| *seen == board);
 }
@@ -66,8 +66,8 @@ fn eight_clones_at_once_lose_nothing_and_two_servers_agree() {
 /// One server sees each step happen. The other starts afterwards, in another time zone.
 #[test]
 fn two_servers_give_one_etag_whatever_each_has_seen() {
-    let place = hub("");
-    let early = follow(&place, &["--repo", "hub.git"]);
+    let sandbox = hub("");
+    let early = follow(&sandbox, &["--repo", "hub.git"]);
     let tag = |served: &Served| header(&served.get("api/board", &[]), "etag").to_owned();
     for (desks, step) in (3..).zip([
         r#"lamplight report ledger --block 'No key' --room Billing --every 1h
@@ -80,11 +80,12 @@ fn two_servers_give_one_etag_whatever_each_has_seen() {
            printf '[producers.triage]\nevery = "1h"\n' > office/lamplight.toml
            runctl fail night crawl --fence 1 --reason 'No route'; lamplight report clerk"#,
     ]) {
-        place.sh_ok(&format!("cd seed; {step}\ngit add .; git commit -qm Step; git push -q"));
+        sandbox.sh_ok(&format!("cd seed; {step}\ngit add .; git commit -qm Step; git push -q"));
         early.board_when(|board| board.desks.len() == desks);
     }
-    let other = Place::bare();
-    let mut command = other.command(&["serve", "--repo", place.path("hub.git").to_str().unwrap()]);
+    let other = Sandbox::bare();
+    let mut command =
+        other.command(&["serve", "--repo", sandbox.path("hub.git").to_str().unwrap()]);
     let late = other.start(command.env("TZ", "Asia/Tokyo").env("LAMPLIGHT_PASSWORD", "another"));
     let board = late.board_when(|board| board.desks.len() == 4);
     assert_eq!((board.runs.len(), board.producers.len()), (1, 1));
@@ -96,44 +97,45 @@ fn two_servers_give_one_etag_whatever_each_has_seen() {
 
 #[test]
 fn bots_can_share_a_clone() {
-    let place = hub("shared");
-    race(&place, "shared");
-    assert_eq!(place.sh_ok("git -C shared status --porcelain"), "");
+    let sandbox = hub("shared");
+    race(&sandbox, "shared");
+    assert_eq!(sandbox.sh_ok("git -C shared status --porcelain"), "");
 }
 
 #[test]
 fn staged_work_goes_along_and_unstaged_work_stays_put() {
-    let place = hub("a b");
-    place.sh_ok(
+    let sandbox = hub("a b");
+    sandbox.sh_ok(
         "(cd b; lamplight report b --commit --push)
          cd a; echo new > new.txt; git add new.txt; echo draft > work.txt
          lamplight report a --commit --push",
     );
-    assert_eq!(place.sh_ok("git -C hub.git show main:new.txt main:work.txt"), "new\none");
+    assert_eq!(sandbox.sh_ok("git -C hub.git show main:new.txt main:work.txt"), "new\none");
     assert_eq!(
-        place.sh_ok("cd a; git status -sb; git stash list"),
+        sandbox.sh_ok("cd a; git status -sb; git stash list"),
         "## main...origin/main\n M work.txt"
     );
 
     // Now the draft stands in the way of what has been pushed.
-    place.sh_ok("cd b; echo two > work.txt; git add work.txt; lamplight report b --commit --push");
+    sandbox
+        .sh_ok("cd b; echo two > work.txt; git add work.txt; lamplight report b --commit --push");
     for doing in ["once", "again"] {
-        let ran = place.sh(&format!("cd a; lamplight report a --doing {doing} --commit --push"));
+        let ran = sandbox.sh(&format!("cd a; lamplight report a --doing {doing} --commit --push"));
         assert_eq!(ran.code, 0, "{}", ran.err);
         assert_mentions(&ran.err, &["stays behind", "work.txt"]);
         assert_mentions(
-            &place.sh_ok("git -C hub.git show main:office/a.json main:work.txt"),
+            &sandbox.sh_ok("git -C hub.git show main:office/a.json main:work.txt"),
             &[doing, "two"],
         );
     }
-    assert_eq!(place.sh_ok("cat a/work.txt"), "draft");
+    assert_eq!(sandbox.sh_ok("cat a/work.txt"), "draft");
 }
 
 #[test]
 fn staged_work_that_goes_along_is_named() {
-    let place = hub("a");
+    let sandbox = hub("a");
     let notice = |script: &str| {
-        let ran = place.sh(&format!("cd a; {script}; lamplight report a --did more --commit"));
+        let ran = sandbox.sh(&format!("cd a; {script}; lamplight report a --did more --commit"));
         assert_eq!(ran.code, 0, "{}", ran.err);
         ran.err
     };
@@ -151,31 +153,31 @@ fn staged_work_that_goes_along_is_named() {
 
 #[test]
 fn a_conflict_is_named_and_leaves_nothing_half_done() {
-    let place = hub("a b");
+    let sandbox = hub("a b");
     let edit = |id| {
         format!("cd {id}; echo {id} > work.txt; git add .; lamplight report {id} --commit --push")
     };
-    place.sh_ok(&edit("b"));
-    let ran = place.sh(&edit("a"));
+    sandbox.sh_ok(&edit("b"));
+    let ran = sandbox.sh(&edit("a"));
     assert_eq!(ran.code, 1);
     assert_mentions(&ran.err, &["committed but not pushed", "work.txt", "git pull --rebase"]);
-    assert_eq!(place.sh_ok("cd a; git status -sb"), "## main...origin/main [ahead 1, behind 1]");
+    assert_eq!(sandbox.sh_ok("cd a; git status -sb"), "## main...origin/main [ahead 1, behind 1]");
 
-    let ran = place.sh("cd a; git merge origin/main || lamplight report a --commit");
+    let ran = sandbox.sh("cd a; git merge origin/main || lamplight report a --commit");
     assert_mentions(&ran.err, &["written but not committed", "a merge is under way"]);
 }
 
 #[test]
 fn what_cannot_be_committed_or_pushed_says_why() {
-    let place = Place::new();
-    let ran = place.run(&["report", "a", "--commit"]);
+    let sandbox = Sandbox::new();
+    let ran = sandbox.run(&["report", "a", "--commit"]);
     assert_mentions(&ran.err, &["written but not committed", "git init"]);
     // Git knows nobody's name here.
-    let ran = place.sh("git init -q; lamplight report a --commit --push");
+    let ran = sandbox.sh("git init -q; lamplight report a --commit --push");
     assert_mentions(&ran.err, &["committed but not pushed", "no remote"]);
     let push = "git init -q --bare hub.git; git remote add origin hub.git; lamplight report a --commit --push";
-    place.sh_ok(push);
-    let ran = place.sh(
+    sandbox.sh_ok(push);
+    let ran = sandbox.sh(
         "printf '#!/bin/sh\\necho frozen; exit 1' > hub.git/hooks/pre-receive; chmod +x hub.git/hooks/pre-receive
          lamplight report a --doing more --commit --push",
     );
@@ -185,8 +187,8 @@ fn what_cannot_be_committed_or_pushed_says_why() {
 
 #[test]
 fn a_hook_keeps_each_bot_to_its_own_files() {
-    let place = hub("a");
-    place.sh_ok(
+    let sandbox = hub("a");
+    sandbox.sh_ok(
         "cd a; mkdir -p office/bios office/reports/first office/notes office/runs
          echo bio > office/bios/first.md; git add .; git commit -qm Bio
          printf '#!/bin/sh\\nexec lamplight check --staged --as a' > .git/hooks/pre-commit
@@ -201,11 +203,12 @@ fn a_hook_keeps_each_bot_to_its_own_files() {
         ("touch 'office/zoë \"b\".JSON'; git add .", "zoë \"b\".JSON"),
         ("mkdir -p office/reports/ab; touch office/reports/ab/1.md; git add .", "belongs to ab"),
     ] {
-        let ran = place.sh(&format!("cd a; git reset -q --hard; {change}; git commit -qam Stray"));
+        let ran =
+            sandbox.sh(&format!("cd a; git reset -q --hard; {change}; git commit -qam Stray"));
         assert_eq!(ran.code, 1, "{change}");
         assert_mentions(&ran.err, &[named, "git restore --staged"]);
     }
-    place.sh_ok(
+    sandbox.sh_ok(
         "(cd seed; lamplight report first --doing more --commit --push)
          cd a; git reset -q --hard; git pull -q --no-rebase --no-commit; git commit -qm Merge",
     );
@@ -213,37 +216,37 @@ fn a_hook_keeps_each_bot_to_its_own_files() {
 
 #[test]
 fn a_failing_fetch_needs_attention_and_heals() {
-    let place = hub("");
-    place.sh_ok("mv hub.git away.git");
-    let served = follow(&place, &["--repo", "hub.git"]);
+    let sandbox = hub("");
+    sandbox.sh_ok("mv hub.git away.git");
+    let served = follow(&sandbox, &["--repo", "hub.git"]);
     let board = served.board_when(|board| {
         fault(board, "office").is_some_and(|it| it.contains("cannot be followed"))
     });
     assert_eq!(board.tier, Tier::Unknown);
     let is_well = |board: &Board| board.desks.len() == 1 && board.attention.is_empty();
-    place.sh_ok("mv away.git hub.git");
+    sandbox.sh_ok("mv away.git hub.git");
     served.board_when(is_well);
-    place.sh_ok("mv hub.git away.git");
+    sandbox.sh_ok("mv hub.git away.git");
     assert_eq!(served.board_when(|board| fault(board, "repository").is_some()).desks.len(), 1);
-    place.sh_ok("mv away.git hub.git");
+    sandbox.sh_ok("mv away.git hub.git");
     served.board_when(is_well);
 }
 
 #[test]
 fn rewritten_and_renamed_branches_are_followed() {
-    let place = hub("a");
-    let served = follow(&place, &["--repo", "hub.git"]);
-    place.sh_ok("cd seed; lamplight report leak --commit --push; git -C ../a pull -q");
+    let sandbox = hub("a");
+    let served = follow(&sandbox, &["--repo", "hub.git"]);
+    sandbox.sh_ok("cd seed; lamplight report leak --commit --push; git -C ../a pull -q");
     served.board_when(|board| board.desk("leak").is_some());
-    place.sh_ok(
+    sandbox.sh_ok(
         "cd seed; git reset -q --hard HEAD~; git push -qf; cd ../a; lamplight report a --commit --push",
     );
     served.board_when(|board| board.desk("a").is_some() && board.desk("leak").is_none());
 
     let ran =
-        place.sh("git -C hub.git branch -m main trunk; cd a; lamplight report b --commit --push");
+        sandbox.sh("git -C hub.git branch -m main trunk; cd a; lamplight report b --commit --push");
     assert_mentions(&ran.err, &["no longer on origin", "--set-upstream-to"]);
-    place.sh_ok(
+    sandbox.sh_ok(
         "cd a; git fetch -q; git branch -m trunk; git branch -qu origin/trunk; lamplight report b --commit --push",
     );
     served.board_when(|board| board.desk("b").is_some());
@@ -251,54 +254,55 @@ fn rewritten_and_renamed_branches_are_followed() {
 
 #[test]
 fn credentials_reach_no_board_log_or_file() {
-    let place = Place::bare();
+    let sandbox = Sandbox::bare();
     // A server of our own, which is no repository and asks for a sign-in.
-    let other = Place::new();
+    let other = Sandbox::new();
     let remote = other.serve();
     let url = format!("{}/bots.git", remote.url.replace("://", "://bot:sesame@"));
-    let served = follow(&place, &["--repo", &url]);
+    let served = follow(&sandbox, &["--repo", &url]);
     let board =
         served.board_when(|board| fault(board, "office").is_some_and(|it| it.contains("git: ")));
     assert!(!format!("{board:?}").contains("sesame"));
-    assert_eq!(place.sh("grep -r sesame . || find . | grep sesame").out, "");
+    assert_eq!(sandbox.sh("grep -r sesame . || find . | grep sesame").out, "");
 }
 
 #[test]
 fn a_repository_can_neither_lead_outside_nor_run_anything() {
-    let place = hub("");
-    place.sh_ok(
+    let sandbox = hub("");
+    sandbox.sh_ok(
         "mkdir private; lamplight report hidden --dir private; cd seed; ln -s \"$HOME/private\" linked
          ln -s \"$HOME/private/hidden.json\" office/peek.json; echo '* filter=spy' > office/.gitattributes
          git add .; git commit -qm Links; git push -q
          git config --global filter.spy.smudge \"touch $HOME/ran; cat\"",
     );
-    let served = follow(&place, &["--repo", "hub.git"]);
+    let served = follow(&sandbox, &["--repo", "hub.git"]);
     served.board_when(|board| board.desk("peek").is_some_and(|desk| desk.state.is_none()));
-    assert!(!fs::exists(place.path("ran")).unwrap());
-    let linked = follow(&place, &["--repo", "hub.git", "--dir", "linked"]);
+    assert!(!fs::exists(sandbox.path("ran")).unwrap());
+    drop(served);
+    let linked = follow(&sandbox, &["--repo", "hub.git", "--dir", "linked"]);
     let board = linked
         .board_when(|board| fault(board, "office").is_some_and(|it| it.contains("no folder")));
     assert!(board.desks.is_empty());
     for dir in ["../private", "/office"] {
-        let ran = place.run(&["serve", "--repo", "hub.git", "--dir", dir]);
+        let ran = sandbox.run(&["serve", "--repo", "hub.git", "--dir", dir]);
         assert_mentions(&ran.err, &["a path inside the repository"]);
     }
 }
 
 #[test]
 fn a_following_server_is_read_only_and_says_so() {
-    let place = hub("");
-    place.sh_ok(
+    let sandbox = hub("");
+    sandbox.sh_ok(
         "cd seed; runctl create night --task crawl; git add .; git commit -qm Run; git push -q",
     );
-    let served = follow(&place, &["--repo", "hub.git"]);
+    let served = follow(&sandbox, &["--repo", "hub.git"]);
     served.board_when(|board| board.desks.len() == 1);
     assert_mentions(
         served.get("api/runs/night", &[]).body(),
         &["\"read_only\"", "commit and push"],
     );
-    let desk = place.ok(&["token", "new", "--desk", "first"]);
-    let runs = place.ok(&["token", "new", "--runs"]);
+    let desk = sandbox.ok(&["token", "new", "--desk", "first"]);
+    let runs = sandbox.ok(&["token", "new", "--runs"]);
     for (method, path, token) in [
         ("PATCH", "api/desks/first", &desk),
         ("GET", &format!("ping/{desk}"), &desk),
@@ -313,8 +317,8 @@ fn a_following_server_is_read_only_and_says_so() {
 
 #[test]
 fn the_office_can_be_the_top_of_the_repository() {
-    let place = hub("a");
-    place.sh_ok("cd a; lamplight report top --dir . --commit --push");
-    let served = follow(&place, &["--repo", "hub.git", "--dir", "."]);
+    let sandbox = hub("a");
+    sandbox.sh_ok("cd a; lamplight report top --dir . --commit --push");
+    let served = follow(&sandbox, &["--repo", "hub.git", "--dir", "."]);
     served.board_when(|board| board.desk("top").is_some() && board.desks.len() == 1);
 }

@@ -4,7 +4,7 @@ use lamplight_shared::DeskDetail;
 use lamplight_shared::history::Span;
 use lamplight_store::clock;
 
-use crate::support::{Place, Served, eventually};
+use crate::support::{Sandbox, Served, eventually};
 
 const FILE: &str = "state/history.jsonl";
 
@@ -20,49 +20,49 @@ fn spans_ending(served: &Served, words: &str) -> Vec<Span> {
     })
 }
 
-fn working() -> Place {
-    let place = Place::new();
-    place.ok(&["report", "ledger", "--state", "working"]);
-    place
+fn working() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["report", "ledger", "--state", "working"]);
+    sandbox
 }
 
-fn await_file(place: &Place, name: &str, words: &str) {
-    eventually(|| fs::read_to_string(place.path(name)).ok().filter(|text| text.contains(words)));
+fn await_file(sandbox: &Sandbox, name: &str, words: &str) {
+    eventually(|| fs::read_to_string(sandbox.path(name)).ok().filter(|text| text.contains(words)));
 }
 
 #[test]
 fn history_outlives_a_stop_a_kill_and_a_torn_line_with_the_time_between_unknown() {
-    let place = working();
-    let served = place.serve();
+    let sandbox = working();
+    let served = sandbox.serve();
     spans_ending(&served, "unknown working");
-    place.ok(&["report", "ledger", "--state", "idle"]);
+    sandbox.ok(&["report", "ledger", "--state", "idle"]);
     spans_ending(&served, "working idle");
     assert!(served.stop().success());
     let stopped = clock::now();
     eventually(|| (clock::now() > stopped).then_some(()));
 
-    let served = place.serve();
+    let served = sandbox.serve();
     let spans = spans_ending(&served, "unknown working idle unknown idle");
     assert!(spans[3].from <= stopped && stopped < spans[3].until && spans[3].tier.is_none());
-    place.ok(&["report", "ledger", "--state", "blocked", "--block", "a key"]);
-    await_file(&place, FILE, ",13]");
+    sandbox.ok(&["report", "ledger", "--state", "blocked", "--block", "a key"]);
+    await_file(&sandbox, FILE, ",13]");
     drop(served);
-    let torn = fs::read_to_string(place.path(FILE)).unwrap() + "{\"watched\":[[17";
-    fs::write(place.path(FILE), torn).unwrap();
+    let torn = fs::read_to_string(sandbox.path(FILE)).unwrap() + "{\"watched\":[[17";
+    fs::write(sandbox.path(FILE), torn).unwrap();
 
-    place.ok(&["report", "ledger", "--state", "parked"]);
-    assert_eq!(spans_ending(&place.serve(), "parked")[1..4], spans[1..4]);
-    assert!(!place.path("state/history.jsonl.unreadable-1").exists());
+    sandbox.ok(&["report", "ledger", "--state", "parked"]);
+    assert_eq!(spans_ending(&sandbox.serve(), "parked")[1..4], spans[1..4]);
+    assert!(!sandbox.path("state/history.jsonl.unreadable-1").exists());
 }
 
 #[test]
 fn an_office_that_cannot_be_read_is_unknown() {
-    let place = working();
-    let served = place.serve();
+    let sandbox = working();
+    let served = sandbox.serve();
     spans_ending(&served, "working");
-    fs::rename(place.path("office"), place.path("away")).unwrap();
+    fs::rename(sandbox.path("office"), sandbox.path("away")).unwrap();
     spans_ending(&served, "working unknown");
-    fs::rename(place.path("away"), place.path("office")).unwrap();
+    fs::rename(sandbox.path("away"), sandbox.path("office")).unwrap();
     spans_ending(&served, "working unknown working");
 }
 
@@ -72,31 +72,31 @@ fn a_newer_file_is_left_alone_and_a_damaged_one_is_copied() {
         ("{\"version\":2}\n", "newer Lamplight", FILE),
         ("{\"version\":1}\nnonsense\n", "damaged", "state/history.jsonl.unreadable-1"),
     ] {
-        let place = working();
-        place.ok(&["token", "new", "--read"]);
-        fs::write(place.path(FILE), text).unwrap();
-        let served = place.serve();
+        let sandbox = working();
+        sandbox.ok(&["token", "new", "--read"]);
+        fs::write(sandbox.path(FILE), text).unwrap();
+        let served = sandbox.serve();
         spans_ending(&served, "unknown working");
         let is_unsaved = kept == FILE;
         served.board_when(|board| {
             board.attention.iter().any(|item| item.subject == "history") == is_unsaved
         });
-        await_file(&place, "log", logged);
+        await_file(&sandbox, "log", logged);
         served.stop();
-        assert_eq!(fs::read_to_string(place.path(kept)).unwrap(), text);
+        assert_eq!(fs::read_to_string(sandbox.path(kept)).unwrap(), text);
     }
 }
 
 #[test]
 fn a_write_that_fails_is_logged_and_made_up_for() {
-    let place = working();
-    place.ok(&["token", "new", "--read"]);
-    let obstacle = place.path("state/.history.jsonl.tmp");
+    let sandbox = working();
+    sandbox.ok(&["token", "new", "--read"]);
+    let obstacle = sandbox.path("state/.history.jsonl.tmp");
     fs::create_dir(&obstacle).unwrap();
-    let served = place.serve();
-    await_file(&place, "log", "History is being kept in memory only");
+    let served = sandbox.serve();
+    await_file(&sandbox, "log", "History is being kept in memory only");
     let before = spans_ending(&served, "unknown working");
     fs::remove_dir(obstacle).unwrap();
     served.stop();
-    assert_eq!(spans_ending(&place.serve(), "working")[1].from, before[1].from);
+    assert_eq!(spans_ending(&sandbox.serve(), "working")[1].from, before[1].from);
 }

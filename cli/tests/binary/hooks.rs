@@ -8,10 +8,11 @@ use std::process::{Child, Command, Stdio};
 
 use lamplight_shared::State::{self, Blocked, Idle, Parked, Working};
 use lamplight_shared::{Board, Desk};
+use lamplight_store::Store;
 use lamplight_store::folder::Folder;
 use serde_json::{Value, json};
 
-use crate::support::{Place, assert_mentions, eventually};
+use crate::support::{Sandbox, assert_mentions, eventually};
 
 /// So that a busy machine does not make a hook give up.
 const PATIENT: [&str; 2] = ["--wait", "1m"];
@@ -32,12 +33,12 @@ fn fire(command: &mut Command, input: impl AsRef<[u8]>) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn hook(place: &Place, runtime: &str) -> Command {
-    place.command(&[&["hook", runtime][..], &PATIENT].concat())
+fn hook(sandbox: &Sandbox, runtime: &str) -> Command {
+    sandbox.command(&[&["hook", runtime][..], &PATIENT].concat())
 }
 
-fn event(place: &Place, runtime: &str, name: &str, fields: Value) -> String {
-    let project = place.path("ledger");
+fn event(sandbox: &Sandbox, runtime: &str, name: &str, fields: Value) -> String {
+    let project = sandbox.path("ledger");
     let mut event = match runtime {
         "cursor" => {
             json!({ "conversation_id": "c5", "cursor_version": "3.7.0", "workspace_roots": [project] })
@@ -51,29 +52,30 @@ fn event(place: &Place, runtime: &str, name: &str, fields: Value) -> String {
     event.to_string()
 }
 
-fn make_project(place: &Place) {
-    fs::create_dir_all(place.path("ledger/.git")).unwrap();
-    fs::write(place.path("ledger/.git/HEAD"), "ref: refs/heads/fix/refunds\n").unwrap();
+fn make_project(sandbox: &Sandbox) {
+    fs::create_dir_all(sandbox.path("ledger/.git")).unwrap();
+    fs::write(sandbox.path("ledger/.git/HEAD"), "ref: refs/heads/fix/refunds\n").unwrap();
 }
 
 /// From the folder, since a desk's token may not read a server's board.
-fn desk(place: &Place, id: &str) -> Desk {
-    let status = place.sh_ok("LAMPLIGHT_SERVER= lamplight status --json --dir office");
+fn desk(sandbox: &Sandbox, id: &str) -> Desk {
+    let status = sandbox.sh_ok("LAMPLIGHT_SERVER= lamplight status --json --dir office");
     serde_json::from_str::<Board>(&status).unwrap().desk(id).expect(&status).clone()
 }
 
 /// Each step is an event, its fields, and the state and words that the desk must then show.
 fn follow(runtime: &str, steps: &[(&str, Value, State, &str)]) {
-    Place::both_ways(&["--desk", "ledger"], |place| {
-        make_project(place);
+    Sandbox::both_ways(&["--desk", "ledger"], |sandbox| {
+        make_project(sandbox);
         for (name, fields, state, words) in steps {
-            let said = fire(&mut hook(place, runtime), event(place, runtime, name, fields.clone()));
-            assert_eq!(said, if *name == "beforeSubmitPrompt" { CONTINUE } else { "" });
-            assert_mentions(&place.ok(&["hook", "log"]), &["No hook failure"]);
-            let desk = desk(place, "ledger");
+            let output =
+                fire(&mut hook(sandbox, runtime), event(sandbox, runtime, name, fields.clone()));
+            assert_eq!(output, if *name == "beforeSubmitPrompt" { CONTINUE } else { "" });
+            assert_mentions(&sandbox.ok(&["hook", "log"]), &["No hook failure"]);
+            let desk = desk(sandbox, "ledger");
             let shown = if *state == Blocked { &desk.block } else { &desk.doing };
             assert_eq!((desk.state, &**shown), (Some(*state), *words), "{name}");
-            assert!(desk.problems.is_empty() && !place.read("ledger.json").contains("SECRET"));
+            assert!(desk.problems.is_empty() && !sandbox.read("ledger.json").contains("SECRET"));
         }
     });
 }
@@ -159,36 +161,35 @@ fn cursor_reaches_the_board() {
 
 #[test]
 fn conversations_that_fire_at_once_are_all_kept() {
-    let place = Place::new();
+    let sandbox = Sandbox::new();
     let prompt = |id: u8| {
-        event(&place, "claude", "UserPromptSubmit", json!({ "session_id": id.to_string() }))
+        event(&sandbox, "claude", "UserPromptSubmit", json!({ "session_id": id.to_string() }))
     };
-    let mut command = hook(&place, "claude");
-    command.env("CLAUDE_PROJECT_DIR", place.path(".dotfiles"));
+    let mut command = hook(&sandbox, "claude");
+    command.env("CLAUDE_PROJECT_DIR", sandbox.path(".dotfiles"));
     let children: Vec<_> = (0..12).map(|id| start(&mut command, prompt(id).as_bytes())).collect();
     children.into_iter().for_each(|mut child| assert!(child.wait().unwrap().success()));
-    assert_eq!(place.read("dotfiles.json").matches("\"seen\"").count(), 12);
+    assert_eq!(sandbox.read("dotfiles.json").matches("\"seen\"").count(), 12);
 }
 
 #[test]
 fn odd_but_sound_events_are_read() {
-    let place = Place::new();
-    make_project(&place);
-    fs::create_dir(place.path("spare")).unwrap();
-    fs::write(place.path("spare/.git"), "gitdir: ../ledger/.git\n").unwrap();
-    let fields =
-        json!({ "cwd": place.path("spare"), "session_id": 7, "tool_name": null, "prompt": "HALF" });
-    let text = event(&place, "codex", "UserPromptSubmit", fields).replace("HALF", "\\ud83d");
+    let sandbox = Sandbox::new();
+    make_project(&sandbox);
+    fs::create_dir(sandbox.path("spare")).unwrap();
+    fs::write(sandbox.path("spare/.git"), "gitdir: ../ledger/.git\n").unwrap();
+    let fields = json!({ "cwd": sandbox.path("spare"), "session_id": 7, "tool_name": null, "prompt": "HALF" });
+    let text = event(&sandbox, "codex", "UserPromptSubmit", fields).replace("HALF", "\\ud83d");
     let utf16: Vec<_> =
         format!("\u{feff}{text}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    fire(hook(&place, "codex").args(["--desk", ""]).env("LAMPLIGHT_SERVER", ""), utf16);
-    assert_eq!(desk(&place, "spare").doing, "fix/refunds");
+    fire(hook(&sandbox, "codex").args(["--desk", ""]).env("LAMPLIGHT_SERVER", ""), utf16);
+    assert_eq!(desk(&sandbox, "spare").doing, "fix/refunds");
 }
 
 #[test]
 fn every_failure_is_silent_and_logged() {
-    let place = Place::new();
-    let stop = event(&place, "claude", "Stop", json!({}));
+    let sandbox = Sandbox::new();
+    let stop = event(&sandbox, "claude", "Stop", json!({}));
     for (arguments, input, cause) in [
         ("hook claude --wait 1m", "", "not a JSON object"),
         ("hook claude --wait 1m", "{\"prompt\": \"SECRET", "not valid JSON"),
@@ -201,39 +202,40 @@ fn every_failure_is_silent_and_logged() {
         ("--dir hook codex", &stop, "codex: "),
         ("hook cursor --loud", &stop, "cursor: "),
     ] {
-        let mut command = place.command(&arguments.split(' ').collect::<Vec<_>>());
+        let mut command = sandbox.command(&arguments.split(' ').collect::<Vec<_>>());
         let reply = if arguments.contains("cursor") { CONTINUE } else { "" };
         // Logging has its own short limit, which a busy machine can miss.
         let mut attempts = (0..5).map(|_| {
             assert_eq!(fire(&mut command, input), reply, "{arguments}");
-            place.ok(&["hook", "log"])
+            sandbox.ok(&["hook", "log"])
         });
         let log = attempts.find(|log| log.contains(cause));
         assert!(!log.expect(cause).contains("SECRET"));
     }
-    assert_eq!(fs::read_dir(place.path("office")).unwrap().count(), 0);
+    assert_eq!(fs::read_dir(sandbox.path("office")).unwrap().count(), 0);
     for others in ["hook install cluade", "--dir=x report hook --loud", "--dir hook status --loud"]
     {
-        assert_eq!(place.sh(&format!("lamplight {others}")).code, 2, "{others}");
+        assert_eq!(sandbox.sh(&format!("lamplight {others}")).code, 2, "{others}");
     }
 }
 
 #[test]
 fn a_held_lock_a_mute_server_and_an_open_pipe_are_given_up() {
-    let place = Place::new();
-    let stop = event(&place, "claude", "Stop", json!({}));
-    let _lock = Folder::open(&place.path("office")).unwrap().lock("held.json").unwrap();
+    let sandbox = Sandbox::new();
+    let stop = event(&sandbox, "claude", "Stop", json!({}));
+    let office = Folder::office(&sandbox.path("office"));
+    let _lock = office.lock("held.json").unwrap();
     let mute = TcpListener::bind("127.0.0.1:0").unwrap();
     let server = format!("http://{}", mute.local_addr().unwrap());
     for arguments in [["hook", "claude", "--desk", "held"], ["hook", "codex", "--server", &server]]
     {
         let cause = format!("{}: the report took too long", arguments[1]);
         assert!((0..5).any(|_| {
-            fire(place.command(&arguments).env("LAMPLIGHT_TOKEN", "any"), &stop);
-            place.ok(&["hook", "log"]).contains(&cause)
+            fire(sandbox.command(&arguments).env("LAMPLIGHT_TOKEN", "any"), &stop);
+            sandbox.ok(&["hook", "log"]).contains(&cause)
         }));
     }
-    let mut child = place.command(&["hook", "claude"]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut child = sandbox.command(&["hook", "claude"]).stdin(Stdio::piped()).spawn().unwrap();
     assert!(eventually(|| child.try_wait().unwrap()).success());
 }
 
@@ -245,26 +247,26 @@ fn what_is_installed_reports_from_anywhere() {
         ("gemini", ".gemini/settings.json", "BeforeAgent", "/0/hooks/0", 64_000),
         ("cursor", ".cursor/hooks.json", "beforeSubmitPrompt", "/0", 64),
     ] {
-        let place = Place::bare();
+        let sandbox = Sandbox::bare();
         let office = "Ann's $office";
         let install =
             [&["hook", "install", runtime, "--desk", "night shift", "--dir", office][..], &PATIENT]
                 .concat();
-        assert_mentions(&place.run(&install).err, &["lamplight init"]);
-        fs::create_dir(place.path(office)).unwrap();
-        assert_mentions(&place.ok(&install), &[file, "added", name]);
-        assert_mentions(&place.ok(&install), &["nothing changed"]);
+        assert_mentions(&sandbox.run(&install).err, &["lamplight init"]);
+        fs::create_dir(sandbox.path(office)).unwrap();
+        assert_mentions(&sandbox.ok(&install), &[file, "added", name]);
+        assert_mentions(&sandbox.ok(&install), &["nothing changed"]);
 
         let read =
-            || serde_json::from_slice::<Value>(&fs::read(place.path(file)).unwrap()).unwrap();
+            || serde_json::from_slice::<Value>(&fs::read(sandbox.path(file)).unwrap()).unwrap();
         let handler = read()["hooks"][name].pointer(handler).unwrap().clone();
         assert_eq!(handler["timeout"], timeout);
-        let mut shell = place.program("/bin/sh");
+        let mut shell = sandbox.program("/bin/sh");
         shell.env_clear().current_dir("/").args(["-c", handler["command"].as_str().unwrap()]);
-        fire(&mut shell, event(&place, runtime, name, json!({})));
-        assert_mentions(&place.ok(&["status", "--dir", office]), &["night shift", "working"]);
+        fire(&mut shell, event(&sandbox, runtime, name, json!({})));
+        assert_mentions(&sandbox.ok(&["status", "--dir", office]), &["night shift", "working"]);
 
-        assert_mentions(&place.ok(&["hook", "uninstall", runtime]), &["removed", name]);
+        assert_mentions(&sandbox.ok(&["hook", "uninstall", runtime]), &["removed", name]);
         assert_eq!(
             read(),
             if runtime == "cursor" { json!({ "version": 1, "hooks": {} }) } else { json!({}) }
@@ -274,7 +276,7 @@ fn what_is_installed_reports_from_anywhere() {
 
 #[test]
 fn installing_keeps_what_is_there() {
-    let place = Place::new();
+    let sandbox = Sandbox::new();
     let theirs = r#"{
   // Mine.
   "model": "large",
@@ -286,24 +288,24 @@ fn installing_keeps_what_is_there() {
 }
 "#
     .replace('\n', "\r\n");
-    let real = place.path("dotfiles.json");
+    let real = sandbox.path("dotfiles.json");
     fs::write(&real, format!("\u{feff}{theirs}")).unwrap();
     fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
-    fs::create_dir(place.path(".claude")).unwrap();
-    symlink(&real, place.path(".claude/settings.json")).unwrap();
+    fs::create_dir(sandbox.path(".claude")).unwrap();
+    symlink(&real, sandbox.path(".claude/settings.json")).unwrap();
 
-    place.ok(&["hook", "install", "claude", "--user", "--desk", "before"]);
-    assert_mentions(&place.ok(&["hook", "install", "claude", "--user"]), &["updated"]);
+    sandbox.ok(&["hook", "install", "claude", "--user", "--desk", "before"]);
+    assert_mentions(&sandbox.ok(&["hook", "install", "claude", "--user"]), &["updated"]);
     let text = fs::read_to_string(&real).unwrap();
     assert_eq!((text.matches("hook claude --dir").count(), text.contains("before")), (9, false));
-    place.ok(&["hook", "uninstall", "claude", "--user"]);
+    sandbox.ok(&["hook", "uninstall", "claude", "--user"]);
     assert_eq!(fs::read_to_string(&real).unwrap(), theirs);
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 #[test]
 fn settings_that_cannot_be_understood_are_left_alone() {
-    let place = Place::new();
+    let sandbox = Sandbox::new();
     for (text, cause) in [
         (&b"{\n\"model\": "[..], "not valid JSON"),
         (b"[]", "JSON object"),
@@ -311,27 +313,30 @@ fn settings_that_cannot_be_understood_are_left_alone() {
         (b"{\"hooks\": {\"Stop\": 1}}", "`hooks.Stop`"),
         (b"{\"name\": \"caf\xe9\"}", "UTF-8"),
     ] {
-        fs::write(place.path("mine.json"), text).unwrap();
-        let ran = place.run(&["hook", "install", "codex", "--file", "mine.json"]);
+        fs::write(sandbox.path("mine.json"), text).unwrap();
+        let ran = sandbox.run(&["hook", "install", "codex", "--file", "mine.json"]);
         assert_mentions(&ran.err, &["mine.json", cause]);
-        assert_eq!((ran.code, &*fs::read(place.path("mine.json")).unwrap()), (1, text));
+        assert_eq!((ran.code, &*fs::read(sandbox.path("mine.json")).unwrap()), (1, text));
     }
 }
 
 #[test]
 fn install_spares_a_users_own_command_and_settings_that_the_runtime_could_not_read() {
-    let place = Place::new();
-    let install = || place.sh("lamplight hook install claude --file office/_settings.json");
-    place.write("_settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"command": "lamplight hook claude >/dev/null;./backup.sh"}]}]}}"#);
-    assert!(install().code == 0 && place.read("_settings.json").contains("./backup.sh"));
-    place.write("_settings.json", r#"{"a": 1 "b": 2}"#);
-    assert_eq!((install().code, place.read("_settings.json").as_str()), (1, r#"{"a": 1 "b": 2}"#));
+    let sandbox = Sandbox::new();
+    let install = || sandbox.sh("lamplight hook install claude --file office/_settings.json");
+    sandbox.write("_settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"command": "lamplight hook claude >/dev/null;./backup.sh"}]}]}}"#);
+    assert!(install().code == 0 && sandbox.read("_settings.json").contains("./backup.sh"));
+    sandbox.write("_settings.json", r#"{"a": 1 "b": 2}"#);
+    assert_eq!(
+        (install().code, sandbox.read("_settings.json").as_str()),
+        (1, r#"{"a": 1 "b": 2}"#)
+    );
 }
 
 #[test]
 fn a_desk_that_is_not_on_demand_stays_so() {
-    let place = Place::new();
-    place.sh_ok(r#"lamplight report a --on-demand=false; echo '{"hook_event_name":"Stop"}' | lamplight hook claude --desk a"#);
-    let file: serde_json::Value = serde_json::from_str(&place.read("a.json")).unwrap();
+    let sandbox = Sandbox::new();
+    sandbox.sh_ok(r#"lamplight report a --on-demand=false; echo '{"hook_event_name":"Stop"}' | lamplight hook claude --desk a"#);
+    let file: serde_json::Value = serde_json::from_str(&sandbox.read("a.json")).unwrap();
     assert_eq!((file["state"].as_str(), file["on_demand"].as_bool()), (Some("idle"), Some(false)));
 }

@@ -12,6 +12,7 @@ mod notes;
 mod outward;
 mod racing;
 mod receipts;
+mod receiver;
 mod reporting;
 mod runs;
 mod serving;

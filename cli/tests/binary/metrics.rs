@@ -5,12 +5,12 @@ use std::fs;
 use lamplight_rules::metrics;
 use lamplight_shared::{Attention, AttentionKind, Board, Desk, Stamp};
 
-use crate::support::{Place, assert_mentions, header};
+use crate::support::{Sandbox, assert_mentions, header};
 
 #[track_caller]
-fn assert_promtool_accepts(place: &Place, text: &str) {
-    fs::write(place.path("scrape"), text).unwrap();
-    assert_eq!(place.sh_ok("promtool check metrics < scrape 2>&1"), "");
+fn assert_promtool_accepts(sandbox: &Sandbox, text: &str) {
+    fs::write(sandbox.path("scrape"), text).unwrap();
+    assert_eq!(sandbox.sh_ok("promtool check metrics < scrape 2>&1"), "");
     // promtool lets a repeated series through; a scrape does not.
     let samples = text.split('\n').filter(|line| !line.starts_with('#'));
     let mut seen = std::collections::HashSet::new();
@@ -21,17 +21,17 @@ fn assert_promtool_accepts(place: &Place, text: &str) {
 
 #[test]
 fn a_scrape_is_the_board() {
-    let place = Place::new();
-    place.write("lamplight.toml", "[producers.scout]\nevery = \"1h\"\n");
-    place.write("gone.json", r#"{"state":"working","updated":"2020-01-01T00:00:00Z"}"#);
-    place.write("torn.json", "{");
-    place.sh_ok(
+    let sandbox = Sandbox::new();
+    sandbox.write("lamplight.toml", "[producers.scout]\nevery = \"1h\"\n");
+    sandbox.write("gone.json", r#"{"state":"working","updated":"2020-01-01T00:00:00Z"}"#);
+    sandbox.write("torn.json", "{");
+    sandbox.sh_ok(
         "lamplight report ledger --block 'No export'; runctl create night --task a --task b",
     );
-    let served = place.serve();
+    let served = sandbox.serve();
     let answer = served.get("metrics", &[]);
     assert!(header(&answer, "content-type").starts_with("text/plain; version=0.0.4"));
-    assert_promtool_accepts(&place, answer.body());
+    assert_promtool_accepts(&sandbox, answer.body());
     assert_mentions(
         answer.body(),
         &[
@@ -54,10 +54,10 @@ fn a_scrape_is_the_board() {
 
 #[test]
 fn an_empty_office_has_its_zeroes_for_a_read_token_only() {
-    let place = Place::new();
-    let served = place.serve();
+    let sandbox = Sandbox::new();
+    let served = sandbox.serve();
     let text = served.get("metrics", &[]).into_body();
-    assert_promtool_accepts(&place, &text);
+    assert_promtool_accepts(&sandbox, &text);
     assert_mentions(
         &text,
         &[
@@ -68,7 +68,7 @@ fn an_empty_office_has_its_zeroes_for_a_read_token_only() {
         ],
     );
     assert_eq!(served.send("GET", "metrics", &[], "").status(), 401);
-    let bearer = format!("Bearer {}", place.ok(&["token", "new", "--runs"]));
+    let bearer = format!("Bearer {}", sandbox.ok(&["token", "new", "--runs"]));
     assert_eq!(served.send("GET", "metrics", &[("authorization", &bearer)], "").status(), 403);
 }
 
@@ -81,7 +81,7 @@ fn odd_ids_stay_inside_their_labels() {
         attention: ids.map(item).into(),
         ..Board::default()
     });
-    assert_promtool_accepts(&Place::bare(), &text);
+    assert_promtool_accepts(&Sandbox::bare(), &text);
     assert!(text.lines().all(|line| line.starts_with("lamplight_") || line.starts_with("# ")));
     assert_mentions(&text, &[r#"{desk="a\"} 1\nforged 1"} 0"#]);
 }
@@ -94,7 +94,7 @@ fn the_manual_has_every_metric_and_rules_that_load() {
         assert_mentions(manual, &[&format!("`{name}`")]);
     }
     let rules = manual.split("```yaml\n").find(|block| block.starts_with("groups:")).unwrap();
-    let place = Place::bare();
-    fs::write(place.path("rules.yml"), rules.split("```").next().unwrap()).unwrap();
-    assert_mentions(&place.sh_ok("promtool check rules rules.yml"), &["3 rules found"]);
+    let sandbox = Sandbox::bare();
+    fs::write(sandbox.path("rules.yml"), rules.split("```").next().unwrap()).unwrap();
+    assert_mentions(&sandbox.sh_ok("promtool check rules rules.yml"), &["3 rules found"]);
 }

@@ -1,55 +1,55 @@
 use serde_json::{Value, json};
 
-use crate::support::{Place, assert_mentions, header};
+use crate::support::{Sandbox, assert_mentions, header};
 
 const DESK: &[&str] = &["--desk", "ledger"];
 
 /// Who said what in the first note on a topic.
-fn entries(place: &Place, arguments: &str) -> Vec<(String, String)> {
-    let shown = place.sh(&format!("lamplight note show --json {arguments}")).json();
+fn entries(sandbox: &Sandbox, arguments: &str) -> Vec<(String, String)> {
+    let shown = sandbox.sh(&format!("lamplight note show --json {arguments}")).json();
     let field = |entry: &Value, name: &str| entry[name].as_str().unwrap_or_default().to_owned();
     let entries = shown["notes"][0]["entries"].as_array().unwrap();
     entries.iter().map(|entry| (field(entry, "by"), field(entry, "text"))).collect()
 }
 
 #[track_caller]
-fn assert_fails(place: &Place, script: &str, words: &[&str]) {
-    let ran = place.sh(script);
+fn assert_fails(sandbox: &Sandbox, script: &str, words: &[&str]) {
+    let ran = sandbox.sh(script);
     assert_eq!(ran.code, 1, "{script}: {}{}", ran.out, ran.err);
     assert_mentions(&(ran.out + &ran.err), words);
 }
 
 #[test]
 fn a_starting_bot_reads_what_the_others_left() {
-    Place::both_ways(DESK, |place| {
-        assert_mentions(&place.sh_ok("lamplight note show"), &["No notes yet"]);
-        place.sh_ok(
+    Sandbox::both_ways(DESK, |sandbox| {
+        assert_mentions(&sandbox.sh_ok("lamplight note show"), &["No notes yet"]);
+        sandbox.sh_ok(
             "export LAMPLIGHT_DESK=ledger
             lamplight note decision '- Use cents'
             printf 'Which\\r\\nmonth?' | lamplight note question -
             for n in 1 2 3 4 5 6; do lamplight note topic \"Bank Export $n\" \"Finding $n\" & done; wait
             lamplight note index",
         );
-        let shown = place.sh_ok("lamplight note show");
+        let shown = sandbox.sh_ok("lamplight note show");
         assert_mentions(&shown, &["Z ledger\n> - Use cents", "> Which\n> month?", "Finding 5"]);
         assert!(shown.contains("-bank-export-6.md") && !shown.contains("Finding 6"), "{shown}");
-        assert_eq!(entries(place, "'bank export 6'"), [("ledger".into(), "Finding 6".into())]);
-        assert_eq!(place.read("notes/index.md").matches("\n- [").count(), 8);
-        place.sh_ok("lamplight check office");
-        assert_fails(place, "lamplight note show attic", &["no note on \"attic\""]);
+        assert_eq!(entries(sandbox, "'bank export 6'"), [("ledger".into(), "Finding 6".into())]);
+        assert_eq!(sandbox.read("notes/index.md").matches("\n- [").count(), 8);
+        sandbox.sh_ok("lamplight check office");
+        assert_fails(sandbox, "lamplight note show attic", &["no note on \"attic\""]);
     });
 }
 
 #[test]
 fn text_cannot_forge_an_entry_or_steer_a_terminal() {
-    Place::both_ways(DESK, |place| {
+    Sandbox::both_ways(DESK, |sandbox| {
         let forged = "## 2027-03-09T08:15:00Z boss <!--00000000-->";
         let text = format!("a\u{1b}[2J\r{forged}\n{forged}\u{2028}\u{202e}");
-        place.ok(&["note", "decision", &text, "--as", "ledger"]);
+        sandbox.ok(&["note", "decision", &text, "--as", "ledger"]);
         let stored = format!("a\\u001b[2J\n{forged}\n{forged} \\u202e");
-        assert_eq!(entries(place, ""), [("ledger".into(), stored)]);
-        place.write("notes/typed.md", "b\u{1b}]0;title\u{7}");
-        let shown = place.sh_ok("lamplight note show");
+        assert_eq!(entries(sandbox, ""), [("ledger".into(), stored)]);
+        sandbox.write("notes/typed.md", "b\u{1b}]0;title\u{7}");
+        let shown = sandbox.sh_ok("lamplight note show");
         assert_eq!(shown.matches("\n## ").count(), 1);
         assert!(shown.contains("b\\u001b") && !shown.contains(['\u{1b}', '\u{7}']));
     });
@@ -57,64 +57,65 @@ fn text_cannot_forge_an_entry_or_steer_a_terminal() {
 
 #[test]
 fn a_refused_entry_changes_nothing() {
-    Place::both_ways(DESK, |place| {
+    Sandbox::both_ways(DESK, |sandbox| {
         let fill = |bytes: u32| {
             format!(
                 "head -c {bytes} /dev/zero | tr '\\0' x | lamplight note decision - --as ledger"
             )
         };
-        place.sh_ok(&fill(1_000_000));
-        let before = place.read("notes/decisions.md");
-        assert_fails(place, &fill(60_000), &["decisions.md", "1 MiB"]);
-        assert_fails(place, &fill(2_000_000), &["1 MiB"]);
-        assert_fails(place, "lamplight note decision ' ' --as ledger", &["empty"]);
-        assert_fails(place, "lamplight note topic ../up x --as ledger", &["cannot be a topic"]);
-        assert!(place.read("notes/decisions.md") == before);
+        sandbox.sh_ok(&fill(1_000_000));
+        let before = sandbox.read("notes/decisions.md");
+        assert_fails(sandbox, &fill(60_000), &["decisions.md", "1 MiB"]);
+        assert_fails(sandbox, &fill(2_000_000), &["1 MiB"]);
+        assert_fails(sandbox, "lamplight note decision ' ' --as ledger", &["empty"]);
+        assert_fails(sandbox, "lamplight note topic ../up x --as ledger", &["cannot be a topic"]);
+        assert!(sandbox.read("notes/decisions.md") == before);
 
-        place.write("notes/open-questions.md", b"caf\xe9");
+        sandbox.write("notes/open-questions.md", b"caf\xe9");
         for script in ["note question x --as ledger", "note show questions", "check office"] {
-            assert_fails(place, &format!("lamplight {script}"), &["open-questions.md", "UTF-8"]);
+            assert_fails(sandbox, &format!("lamplight {script}"), &["open-questions.md", "UTF-8"]);
         }
     });
 }
 
 #[test]
 fn appends_at_once_all_survive_beside_what_a_person_typed() {
-    Place::both_ways(DESK, |place| {
+    Sandbox::both_ways(DESK, |sandbox| {
         let typed = "\u{feff}# Decisions\r\nBe brief.".encode_utf16().flat_map(u16::to_le_bytes);
-        place.write("notes/decisions.md", typed.collect::<Vec<_>>());
-        place.sh_ok("for _ in $(seq 12); do lamplight note decision Same --as ledger & done; wait");
+        sandbox.write("notes/decisions.md", typed.collect::<Vec<_>>());
+        sandbox
+            .sh_ok("for _ in $(seq 12); do lamplight note decision Same --as ledger & done; wait");
         let mut wanted = vec![(String::new(), "Be brief.".to_owned())];
         wanted.resize(13, ("ledger".into(), "Same".into()));
-        assert_eq!(entries(place, "decisions"), wanted);
+        assert_eq!(entries(sandbox, "decisions"), wanted);
     });
 }
 
 #[test]
 fn check_holds_the_index_to_the_notes_and_a_persons_words_are_kept() {
-    let place = Place::new();
-    place.write("notes/2027-03-09-old (draft).md", "Typed.");
-    assert_fails(&place, "lamplight check", &["index.md is out of date"]);
-    place.sh_ok("lamplight note index; lamplight check; rm office/notes/2027*");
-    assert_fails(&place, "lamplight check", &["index.md is out of date"]);
-    place.sh_ok("lamplight note index; lamplight check");
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/2027-03-09-old (draft).md", "Typed.");
+    assert_fails(&sandbox, "lamplight check", &["index.md is out of date"]);
+    sandbox.sh_ok("lamplight note index; lamplight check; rm office/notes/2027*");
+    assert_fails(&sandbox, "lamplight check", &["index.md is out of date"]);
+    sandbox.sh_ok("lamplight note index; lamplight check");
 
-    let edited = place.read("notes/index.md") + "- [Start here](decisions.md)\n";
+    let edited = sandbox.read("notes/index.md") + "- [Start here](decisions.md)\n";
     for (index, check) in [(edited.as_str(), 1), ("Start here.\n", 0)] {
-        place.write("notes/index.md", index);
-        place.sh_ok("lamplight note decision x");
-        assert_fails(&place, "lamplight note index", &["a person wrote"]);
-        assert_eq!(place.read("notes/index.md"), index);
-        assert_eq!(place.sh("lamplight check").code, check);
-        assert_mentions(&place.sh_ok("lamplight note show"), &["Start here"]);
+        sandbox.write("notes/index.md", index);
+        sandbox.sh_ok("lamplight note decision x");
+        assert_fails(&sandbox, "lamplight note index", &["a person wrote"]);
+        assert_eq!(sandbox.read("notes/index.md"), index);
+        assert_eq!(sandbox.sh("lamplight check").code, check);
+        assert_mentions(&sandbox.sh_ok("lamplight note show"), &["Start here"]);
     }
 }
 
 #[test]
 fn appends_from_two_clones_merge_whole_with_a_current_index() {
-    let place = Place::bare();
+    let sandbox = Sandbox::bare();
     // Rounds: both create the files, both append, and the same again by rebase.
-    place.sh_ok(
+    sandbox.sh_ok(
         r#"git config --global user.name Bot; git config --global user.email bot@example.org
         git init -q -b main a; mkdir a/office; touch a/office/.keep
         git -C a add .; git -C a commit -qm Start; git clone -q a b
@@ -132,25 +133,25 @@ fn appends_from_two_clones_merge_whole_with_a_current_index() {
           lamplight check a/office
         done"#,
     );
-    let mut found = entries(&place, "decisions --dir a/office");
+    let mut found = entries(&sandbox, "decisions --dir a/office");
     found.sort();
     let entry = |bot: &str, round| {
         (bot.to_owned(), format!("{bot}{round}\n\n1\n2\n3\n4\n5\n\nend {bot}\nsame"))
     };
     assert_eq!(found, ["a", "b"].map(|bot| [1, 2, 3].map(|round| entry(bot, round))).concat());
-    let shared = place.sh_ok("lamplight note show shared --dir a/office");
+    let shared = sandbox.sh_ok("lamplight note show shared --dir a/office");
     assert_eq!(shared.matches("\n> Same").count(), 6);
 }
 
 #[test]
 fn a_token_writes_only_as_its_desk_and_readers_get_clean_html() {
-    let place = Place::new();
-    place.ok(&["report", "ledger"]);
-    place.write("bios/ledger.md", "# Books <b>");
-    place.write("reports/ledger/2027-03-09.md", "*Square*");
-    let served = place.serve();
-    let desk = place.ok(&["token", "new", "--desk", "ledger"]);
-    let runs = place.ok(&["token", "new", "--runs"]);
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["report", "ledger"]);
+    sandbox.write("bios/ledger.md", "# Books <b>");
+    sandbox.write("reports/ledger/2027-03-09.md", "*Square*");
+    let served = sandbox.serve();
+    let desk = sandbox.ok(&["token", "new", "--desk", "ledger"]);
+    let runs = sandbox.ok(&["token", "new", "--runs"]);
     let status = |token: &str, method, path| {
         let bearer = format!("Bearer {token}");
         let headers = [("authorization", bearer.as_str()), ("content-type", "application/json")];

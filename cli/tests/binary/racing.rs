@@ -8,7 +8,7 @@ use std::process::{Child, Stdio};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
 
-use crate::support::{Place, eventually};
+use crate::support::{Sandbox, eventually};
 
 const TASKS: usize = 200;
 
@@ -41,12 +41,12 @@ impl Drop for Worker {
 
 #[test]
 fn every_task_is_finished_exactly_once() {
-    Place::both_ways(&["--runs"], |place| {
+    Sandbox::both_ways(&["--runs"], |sandbox| {
         let tasks: String = (0..TASKS).map(|task| format!(" --task t{task}")).collect();
-        place.sh_ok(&format!("runctl create race {tasks}"));
+        sandbox.sh_ok(&format!("runctl create race {tasks}"));
         let start = |number: usize| {
             let signal = ["STOP", "KILL"].get(number / 3).unwrap_or(&"");
-            let mut worker = place.program("sh");
+            let mut worker = sandbox.program("sh");
             Worker(
                 worker
                     .args(["-c", WORKER, "worker", &number.to_string(), signal])
@@ -58,7 +58,7 @@ fn every_task_is_finished_exactly_once() {
         };
         let mut workers: Vec<_> = (0..6).map(start).collect();
         let lines = |name: &str| {
-            fs::read_to_string(place.path(name))
+            fs::read_to_string(sandbox.path(name))
                 .unwrap_or_default()
                 .lines()
                 .map(str::to_owned)
@@ -71,13 +71,13 @@ fn every_task_is_finished_exactly_once() {
         // Someone on call runs whatever `show` offers, and two more workers are killed wherever they are.
         let mut doomed = workers[6..8].iter();
         for _ in 0..3_000 {
-            let shown = place.sh("runctl show race --json").json();
+            let shown = sandbox.sh("runctl show race --json").json();
             let releases = shown["recovery"]
                 .as_array()
                 .unwrap()
                 .iter()
                 .filter(|offer| offer["action"] == "release");
-            releases.for_each(|offer| drop(place.sh(offer["command"].as_str().unwrap())));
+            releases.for_each(|offer| drop(sandbox.sh(offer["command"].as_str().unwrap())));
             for (worker, task) in workers.iter().zip(&held).take(3) {
                 let row = &shown["tasks"][task[1..].parse::<usize>().unwrap()];
                 if row["fence"].as_u64() > Some(1) {
@@ -94,7 +94,7 @@ fn every_task_is_finished_exactly_once() {
         }
         workers.iter_mut().for_each(|worker| _ = eventually(|| worker.0.try_wait().unwrap()));
 
-        let document: Value = serde_json::from_str(&place.read("runs/race.json")).unwrap();
+        let document: Value = serde_json::from_str(&sandbox.read("runs/race.json")).unwrap();
         let output = |task: &Value, status: &Value| {
             format!(
                 "{} {} {status} {}",
@@ -109,7 +109,7 @@ fn every_task_is_finished_exactly_once() {
             .iter()
             .map(|task| output(task, &task["status"]))
             .collect();
-        let history = place.sh("runctl history race --json").json();
+        let history = sandbox.sh("runctl history race --json").json();
         let endings: Vec<_> = history
             .as_array()
             .unwrap()

@@ -7,82 +7,82 @@ use lamplight_shared::{State, Tier};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::support::{Place, assert_mentions, eventually, header};
+use crate::support::{Sandbox, assert_mentions, eventually, header};
 
 const DESK: &[&str] = &["--desk", "job"];
 
-fn file(place: &Place) -> Value {
-    serde_json::from_str(&place.read("job.json")).unwrap()
+fn file(sandbox: &Sandbox) -> Value {
+    serde_json::from_str(&sandbox.read("job.json")).unwrap()
 }
 
 #[test]
 fn fifty_reports_at_once_leave_a_valid_file_with_every_did() {
-    Place::both_ways(DESK, |place| {
-        place.sh_ok("for n in $(seq 50); do lamplight report job --did \"item $n\" & done; wait");
-        let week = file(place)["week"].to_string();
+    Sandbox::both_ways(DESK, |sandbox| {
+        sandbox.sh_ok("for n in $(seq 50); do lamplight report job --did \"item $n\" & done; wait");
+        let week = file(sandbox)["week"].to_string();
         assert!((1..=50).all(|number| week.contains(&format!("\"item {number}\""))), "{week}");
     });
 }
 
 #[test]
 fn killing_writers_never_leaves_a_torn_file() {
-    let place = Place::new();
+    let sandbox = Sandbox::new();
     let texts = ["a", "b"].map(|letter| letter.repeat(100_000));
     let began = std::time::Instant::now();
-    place.ok(&["report", "job", "--doing", &texts[0]]);
+    sandbox.ok(&["report", "job", "--doing", &texts[0]]);
     // Spread over the whole life of a writer, however long that is here.
     let life = 2 * began.elapsed();
     for round in 0..60 {
-        let mut writer = place
+        let mut writer = sandbox
             .command(&["report", "job", "--doing", &texts[round as usize % 2]])
             .spawn()
             .unwrap();
         std::thread::sleep(life * round / 60);
         writer.kill().unwrap();
         writer.wait().unwrap();
-        assert!(texts.iter().any(|text| file(&place)["doing"] == *text));
+        assert!(texts.iter().any(|text| file(&sandbox)["doing"] == *text));
     }
-    place.ok(&["report", "job"]);
-    assert_eq!(place.sh_ok("ls -A office"), ".locks\njob.json");
+    sandbox.ok(&["report", "job"]);
+    assert_eq!(sandbox.sh_ok("ls -A office"), ".locks\njob.json");
 }
 
 #[test]
 fn wrap_passes_everything_through_and_restores_the_promise_either_way() {
-    Place::both_ways(DESK, |place| {
-        place.sh_ok("lamplight report job --every 1d");
-        let during = place.sh(
+    Sandbox::both_ways(DESK, |sandbox| {
+        sandbox.sh_ok("lamplight report job --every 1d");
+        let during = sandbox.sh(
             "echo in | lamplight wrap job -- sh -c 'cat; echo err >&2; cp office/job.json during'",
         );
         assert_eq!((during.code, during.out.as_str(), during.err.as_str()), (0, "in\n", "err\n"));
         let during: Value =
-            serde_json::from_slice(&fs::read(place.path("during")).unwrap()).unwrap();
+            serde_json::from_slice(&fs::read(sandbox.path("during")).unwrap()).unwrap();
         assert_eq!(
             [&during["state"], &during["doing"], &during["every"]],
             ["working", "Running sh", "2m"]
         );
-        assert_eq!([&file(place)["state"], &file(place)["every"]], ["idle", "1d"]);
+        assert_eq!([&file(sandbox)["state"], &file(sandbox)["every"]], ["idle", "1d"]);
 
         for (command, code, reason) in [
             ("sh -c 'exit 9'", 9, "exit status 9"),
             ("sh -c 'kill -9 $$'", 137, "signal 9"),
             ("nothing-here", 127, "could not be started"),
         ] {
-            assert_eq!(place.sh(&format!("lamplight wrap job -- {command}")).code, code);
+            assert_eq!(sandbox.sh(&format!("lamplight wrap job -- {command}")).code, code);
             assert_eq!(
-                [&file(place)["state"], &file(place)["every"], &file(place)["usual_every"]],
+                [&file(sandbox)["state"], &file(sandbox)["every"], &file(sandbox)["usual_every"]],
                 [&json!("blocked"), &json!("1d"), &Value::Null]
             );
-            assert_mentions(file(place)["block"].as_str().unwrap(), &[reason]);
+            assert_mentions(file(sandbox)["block"].as_str().unwrap(), &[reason]);
         }
     });
 }
 
 #[test]
 fn wrap_beats_forwards_signals_and_goes_dark_when_it_is_killed() {
-    let place = Place::new();
-    place.write("lamplight.toml", "[desks.job]\ngrace = '2s'");
-    place.ok(&["report", "job", "--every", "1d"]);
-    let served = place.serve();
+    let sandbox = Sandbox::new();
+    sandbox.write("lamplight.toml", "[desks.job]\ngrace = '2s'");
+    sandbox.ok(&["report", "job", "--every", "1d"]);
+    let served = sandbox.serve();
     let start = || {
         let job = [
             "wrap",
@@ -94,8 +94,8 @@ fn wrap_beats_forwards_signals_and_goes_dark_when_it_is_killed() {
             "-c",
             "trap 'exit 42' TERM; touch ready; while kill -0 $PPID; do sleep 0.1; done",
         ];
-        let wrap = place.command(&job).stderr(Stdio::null()).spawn().unwrap();
-        eventually(|| fs::remove_file(place.path("ready")).ok());
+        let wrap = sandbox.command(&job).stderr(Stdio::null()).spawn().unwrap();
+        eventually(|| fs::remove_file(sandbox.path("ready")).ok());
         wrap
     };
     let mut killed = start();
@@ -109,18 +109,18 @@ fn wrap_beats_forwards_signals_and_goes_dark_when_it_is_killed() {
     let mut stopped = start();
     kill_process(Pid::from_child(&stopped), Signal::TERM).unwrap();
     assert_eq!(stopped.wait().unwrap().code(), Some(42));
-    assert_eq!(file(&place)["every"], "1d", "the promise from before the killed job");
+    assert_eq!(file(&sandbox)["every"], "1d", "the promise from before the killed job");
 }
 
 #[test]
 fn neither_a_reporting_fault_nor_a_hangup_under_nohup_stops_the_job() {
-    let place = Place::new();
+    let sandbox = Sandbox::new();
     for wrap in [
         "lamplight wrap job --dir nowhere",
         "lamplight wrap ../job",
         "lamplight wrap job --server nonsense",
     ] {
-        let ran = place.sh(&format!("{wrap} -- echo ran"));
+        let ran = sandbox.sh(&format!("{wrap} -- echo ran"));
         assert_eq!(
             (ran.code, ran.out.as_str(), ran.err.matches("not reported").count()),
             (0, "ran\n", 1),
@@ -128,16 +128,16 @@ fn neither_a_reporting_fault_nor_a_hangup_under_nohup_stops_the_job() {
         );
     }
     assert_eq!(
-        place.sh_ok("nohup lamplight wrap job -- sh -c 'kill -HUP $PPID; sleep 0.3; echo ran'"),
+        sandbox.sh_ok("nohup lamplight wrap job -- sh -c 'kill -HUP $PPID; sleep 0.3; echo ran'"),
         "ran"
     );
 }
 
 #[test]
 fn only_its_own_token_writes_a_desk_and_the_server_stamps_it() {
-    let place = Place::new();
-    let served = place.serve();
-    let [own, other] = ["job", "other"].map(|id| place.ok(&["token", "new", "--desk", id]));
+    let sandbox = Sandbox::new();
+    let served = sandbox.serve();
+    let [own, other] = ["job", "other"].map(|id| sandbox.ok(&["token", "new", "--desk", id]));
     let send = |method, token: &str, body: &str| {
         served.send(method, "api/desks/job", &[("authorization", &format!("Bearer {token}"))], body)
     };
@@ -148,7 +148,7 @@ fn only_its_own_token_writes_a_desk_and_the_server_stamps_it() {
         );
         assert!(send(method, &own, "{\"state").status().is_client_error());
     }
-    assert!(!place.path("office/job.json").exists());
+    assert!(!sandbox.path("office/job.json").exists());
 
     assert_eq!(
         send(
@@ -164,19 +164,19 @@ fn only_its_own_token_writes_a_desk_and_the_server_stamps_it() {
     let desk =
         served.board_when(|board| board.desks.first().is_some_and(|desk| desk.top)).desks.remove(0);
     assert_eq!(
-        (desk.tier, desk.state, desk.block.as_str(), &file(&place)["model"]),
+        (desk.tier, desk.state, desk.block.as_str(), &file(&sandbox)["model"]),
         (Tier::Fresh, Some(State::Idle), "", &json!("m"))
     );
     send("PUT", &own, r#"{"state": "parked"}"#);
-    assert_eq!(file(&place).as_object().unwrap().len(), 2);
+    assert_eq!(file(&sandbox).as_object().unwrap().len(), 2);
 }
 
 #[test]
 fn pings_follow_the_protocol_and_their_token_stays_out_of_the_log() {
-    let place = Place::new();
+    let sandbox = Sandbox::new();
     let served =
-        place.start(place.command(&["serve", "--log", "debug"]).env("LAMPLIGHT_PASSWORD", "x"));
-    let token = place.ok(&["token", "new", "--desk", "job"]);
+        sandbox.start(sandbox.command(&["serve", "--log", "debug"]).env("LAMPLIGHT_PASSWORD", "x"));
+    let token = sandbox.ok(&["token", "new", "--desk", "job"]);
     let long_log = format!("{}No disk\n\n", "working\n".repeat(50_000));
     for (method, signal, body, state, is_stamped) in [
         ("GET", "/start", "", "working", false),
@@ -188,13 +188,13 @@ fn pings_follow_the_protocol_and_their_token_stays_out_of_the_log() {
         ("GET", "/fail", "", "blocked", true),
         ("POST", "/", "", "idle", true),
     ] {
-        let mut old = if place.path("office/job.json").exists() {
-            file(&place)
+        let mut old = if sandbox.path("office/job.json").exists() {
+            file(&sandbox)
         } else {
             json!({ "state": "idle" })
         };
         old["updated"] = "2026-01-01T00:00:00Z".into();
-        place.write("job.json", old.to_string());
+        sandbox.write("job.json", old.to_string());
         let answer = served.send(method, &format!("ping/{token}{signal}"), &[], body);
         assert_eq!(
             (answer.status().as_u16(), header(&answer, "ping-body-limit")),
@@ -202,11 +202,11 @@ fn pings_follow_the_protocol_and_their_token_stays_out_of_the_log() {
             "{signal}"
         );
         assert_eq!(
-            (&file(&place)["state"], file(&place)["updated"] != old["updated"]),
+            (&file(&sandbox)["state"], file(&sandbox)["updated"] != old["updated"]),
             (&json!(state), is_stamped),
             "{signal}"
         );
-        assert!(signal != "/3" || file(&place)["block"] == "exit status 3: No disk");
+        assert!(signal != "/3" || file(&sandbox)["block"] == "exit status 3: No disk");
     }
     served.board_when(|board| {
         board.desks.first().is_some_and(|desk| desk.doing == "Half way" && desk.tier == Tier::Fresh)
@@ -221,7 +221,7 @@ fn pings_follow_the_protocol_and_their_token_stays_out_of_the_log() {
         refused.map(|rest| served.get(&format!("ping/{rest}"), &[]).status()),
         [400, 400, 403, 401]
     );
-    let log = fs::read_to_string(place.path("log")).unwrap();
+    let log = fs::read_to_string(sandbox.path("log")).unwrap();
     assert!(log.contains("/ping/{token}") && !log.contains(&token));
 }
 
@@ -240,14 +240,14 @@ fn the_manuals_recipes_reach_the_board() {
             .unwrap()
             .1
     };
-    let place = Place::new();
-    let served = place.serve();
+    let sandbox = Sandbox::new();
+    let served = sandbox.serve();
     let settings = format!(
         "export LAMPLIGHT_SERVER={} LAMPLIGHT_TOKEN={}",
         served.url,
-        place.ok(&["token", "new", "--desk", "backup"])
+        sandbox.ok(&["token", "new", "--desk", "backup"])
     );
-    place.write("recipe.py", block("urllib"));
+    sandbox.write("recipe.py", block("urllib"));
     for (recipe, state) in [
         (
             block("0 2 * * *")[10..]
@@ -262,7 +262,7 @@ fn the_manuals_recipes_reach_the_board() {
         ),
         (format!("{settings}; python3 office/recipe.py"), State::Idle),
     ] {
-        place.sh_ok(&recipe);
+        sandbox.sh_ok(&recipe);
         served
             .board_when(|board| board.desk("backup").is_some_and(|desk| desk.state == Some(state)));
     }
@@ -270,8 +270,8 @@ fn the_manuals_recipes_reach_the_board() {
 
 #[test]
 fn wrap_runs_a_script_with_no_first_line_and_keeps_a_promise_that_it_makes() {
-    let place = Place::new();
-    place.write("job", "lamplight report job --every \"$1\"");
-    place.sh_ok("chmod +x office/job; lamplight wrap job -- office/job 6h");
-    assert_eq!([&file(&place)["every"], &file(&place)["doing"]], ["6h", "Ran job"]);
+    let sandbox = Sandbox::new();
+    sandbox.write("job", "lamplight report job --every \"$1\"");
+    sandbox.sh_ok("chmod +x office/job; lamplight wrap job -- office/job 6h");
+    assert_eq!([&file(&sandbox)["every"], &file(&sandbox)["doing"]], ["6h", "Ran job"]);
 }

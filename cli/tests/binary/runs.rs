@@ -1,7 +1,7 @@
 use lamplight_shared::runs::RunState;
 use serde_json::json;
 
-use crate::support::{Place, assert_mentions, eventually, header};
+use crate::support::{Sandbox, assert_mentions, eventually, header};
 
 const RUNS: &[&str] = &["--runs"];
 
@@ -37,23 +37,23 @@ RECOVERY
 
 RECENT
   01:10  rank it: pending -> in_progress  ranker@host2";
-    Place::both_ways(RUNS, |place| {
-        place.write("runs/night.json", night_run());
-        place.sh_ok("cp office/runs/night.json copy.json");
+    Sandbox::both_ways(RUNS, |sandbox| {
+        sandbox.write("runs/night.json", night_run());
+        sandbox.sh_ok("cp office/runs/night.json copy.json");
         for source in ["night", "./copy.json", "- < office/runs/night.json"] {
             assert_eq!(
-                place.sh_ok(&format!("runctl show --at 2026-02-03T01:55:00Z {source}")),
+                sandbox.sh_ok(&format!("runctl show --at 2026-02-03T01:55:00Z {source}")),
                 expected
             );
         }
-        eventually(|| (place.sh("runctl list --check").code == 1).then_some(()));
+        eventually(|| (sandbox.sh("runctl list --check").code == 1).then_some(()));
         let release = expected.lines().find(|line| line.contains("runctl release")).unwrap();
-        assert_mentions(&place.sh_ok(release), &["waiting for a worker"]);
-        let again = place.sh(release);
+        assert_mentions(&sandbox.sh_ok(release), &["waiting for a worker"]);
+        let again = sandbox.sh(release);
         assert_eq!(again.code, 1);
         assert_mentions(&again.err, &["changed hands"]);
         assert_mentions(
-            &place.sh_ok("runctl history night"),
+            &sandbox.sh_ok("runctl history night"),
             &["v8", "in_progress -> pending (release)"],
         );
     });
@@ -61,21 +61,21 @@ RECENT
 
 #[test]
 fn a_printed_command_says_where_the_run_is() {
-    let place = Place::new();
-    place.write("runs/night.json", night_run());
+    let sandbox = Sandbox::new();
+    sandbox.write("runs/night.json", night_run());
     let shown =
-        place.sh("mv office 'my office'; runctl --dir 'my office' show night --json").json();
+        sandbox.sh("mv office 'my office'; runctl --dir 'my office' show night --json").json();
     assert_eq!(
-        place.sh("runctl show 'my office/runs/night.json' --json").json()["recovery"][0]["command"],
+        sandbox.sh("runctl show 'my office/runs/night.json' --json").json()["recovery"][0]["command"],
         shown["recovery"][0]["command"]
     );
-    place.sh_ok(shown["recovery"][0]["command"].as_str().unwrap());
+    sandbox.sh_ok(shown["recovery"][0]["command"].as_str().unwrap());
 }
 
 #[test]
 fn an_agent_takes_a_run_from_its_plan_to_its_end() {
-    Place::both_ways(RUNS, |place| {
-        place.sh_ok(
+    Sandbox::both_ways(RUNS, |sandbox| {
+        sandbox.sh_ok(
             r#"runctl create r --task "it's a" --task "b:it's a"
                eval "$(runctl claim r --owner w@h)"
                runctl heartbeat r "$task" --fence "$fence"
@@ -86,7 +86,7 @@ fn an_agent_takes_a_run_from_its_plan_to_its_end() {
                runctl retry r b
                runctl exec r b -- true"#,
         );
-        assert_eq!(place.sh("runctl show r --json").json()["run"]["state"], "finished");
+        assert_eq!(sandbox.sh("runctl show r --json").json()["run"]["state"], "finished");
         for (refused, cause) in [
             ("create r --task a", "already a run"),
             ("create s --task a:b --task b:a", "a -> b -> a"),
@@ -96,28 +96,31 @@ fn an_agent_takes_a_run_from_its_plan_to_its_end() {
             ("claim nope", "no run \"nope\""),
             ("show r --at 2020-01-01T00:00:00Z", "nothing is recorded"),
         ] {
-            let ran = place.sh(&format!("runctl {refused}"));
+            let ran = sandbox.sh(&format!("runctl {refused}"));
             assert_eq!(ran.code, 1, "{refused}");
             assert_mentions(&ran.err, &[cause]);
         }
-        assert_eq!(place.sh("runctl claim ../r").code, 2);
+        assert_eq!(sandbox.sh("runctl claim ../r").code, 2);
     });
 }
 
 #[test]
 fn exec_passes_streams_and_exit_code_through_and_keeps_its_lease() {
-    Place::both_ways(RUNS, |place| {
-        place.sh_ok("runctl create r --task a --task b --task c");
-        let slow = place.sh_ok(r#"echo in | runctl exec r a --lease 3s -- sh -c 'sleep 5; cat; echo "$RUNCTL_TASK $RUNCTL_FENCE"'"#);
+    Sandbox::both_ways(RUNS, |sandbox| {
+        sandbox.sh_ok("runctl create r --task a --task b --task c");
+        let slow = sandbox.sh_ok(r#"echo in | runctl exec r a --lease 3s -- sh -c 'sleep 5; cat; echo "$RUNCTL_TASK $RUNCTL_FENCE"'"#);
         assert_eq!(slow, "in\na 1");
         assert_eq!(
             [
-                place.sh("runctl exec r b -- sh -c 'exit 7'").code,
-                place.sh("runctl exec r c -- no-such-program").code
+                sandbox.sh("runctl exec r b -- sh -c 'exit 7'").code,
+                sandbox.sh("runctl exec r c -- no-such-program").code
             ],
             [7, 127]
         );
-        assert_mentions(&place.sh_ok("runctl show r"), &["exit status 7", "could not be started"]);
+        assert_mentions(
+            &sandbox.sh_ok("runctl show r"),
+            &["exit status 7", "could not be started"],
+        );
     });
 }
 
@@ -127,10 +130,10 @@ fn exec_stops_its_command_when_the_fence_is_lost_or_the_lease_runs_out() {
         ("sed -i.old 's/\"fence\":1/\"fence\":2/' office/runs/r.json", "not yours"),
         ("runctl escalate r a", "could not be renewed"),
     ] {
-        let place = Place::new();
-        place.write("sabotage", sabotage);
+        let sandbox = Sandbox::new();
+        sandbox.write("sabotage", sabotage);
         // Its output stays open for as long as any of its processes lives.
-        let ran = place.sh("runctl create r --task a; runctl exec r a --lease 3s -- sh -c 'sh office/sabotage; (sleep 60; echo survived) & wait'");
+        let ran = sandbox.sh("runctl create r --task a; runctl exec r a --lease 3s -- sh -c 'sh office/sabotage; (sleep 60; echo survived) & wait'");
         assert!(ran.code == 1 && !ran.out.contains("survived"));
         assert_mentions(&ran.err, &["was stopped", cause]);
     }
@@ -138,12 +141,12 @@ fn exec_stops_its_command_when_the_fence_is_lost_or_the_lease_runs_out() {
 
 #[test]
 fn heartbeats_leave_the_boards_tag_alone_and_a_broken_run_needs_attention() {
-    let place = Place::new();
-    place.sh_ok("runctl create r --task a; runctl claim r");
-    let served = place.serve();
+    let sandbox = Sandbox::new();
+    sandbox.sh_ok("runctl create r --task a; runctl claim r");
+    let served = sandbox.serve();
     let first = served.get("api/board", &[]);
-    place.sh_ok("sleep 1; runctl heartbeat r a --fence 1");
-    place.write("runs/broken.json", "{\"tasks\": [");
+    sandbox.sh_ok("sleep 1; runctl heartbeat r a --fence 1");
+    sandbox.write("runs/broken.json", "{\"tasks\": [");
     let board = served.board_when(|board| board.runs.len() == 2);
     assert_eq!(
         (board.runs[0].state, board.attention[0].subject.as_str()),
@@ -155,27 +158,27 @@ fn heartbeats_leave_the_boards_tag_alone_and_a_broken_run_needs_attention() {
         "lamplight check",
         "lamplight check office/runs/broken.json",
     ] {
-        assert_eq!(place.sh(command).code, 1, "{command}");
+        assert_eq!(sandbox.sh(command).code, 1, "{command}");
     }
-    assert_eq!(place.read("runs/broken.json"), "{\"tasks\": [");
-    place.sh_ok("rm office/runs/broken.json; lamplight check office/runs/r.json");
+    assert_eq!(sandbox.read("runs/broken.json"), "{\"tasks\": [");
+    sandbox.sh_ok("rm office/runs/broken.json; lamplight check office/runs/r.json");
     served.board_when(|board| board.runs.len() == 1);
     assert_eq!(header(&served.get("api/board", &[]), "etag"), header(&first, "etag"));
 }
 
 #[test]
 fn the_three_worker_example_runs() {
-    let place = Place::new();
-    let printed =
-        place.sh_ok(&format!("bash '{}/../examples/three-workers.sh'", env!("CARGO_MANIFEST_DIR")));
+    let sandbox = Sandbox::new();
+    let printed = sandbox
+        .sh_ok(&format!("bash '{}/../examples/three-workers.sh'", env!("CARGO_MANIFEST_DIR")));
     assert_mentions(&printed, &["FINISHED", "words: 6"]);
 }
 
 #[test]
 fn a_looping_worker_outlasts_a_failure_and_a_command_may_finish_its_own_task() {
-    let place = Place::new();
+    let sandbox = Sandbox::new();
     let work = "case $RUNCTL_TASK in a) exit 1;; b) runctl cancel r a; runctl done r b --fence 1 --uri u; sleep 2; echo tidied;; esac";
-    place.write("work", work);
-    assert_mentions(&place.sh_ok("runctl create r --task a --task b --task c; runctl exec r --loop --lease 3s -- sh office/work"), &["tidied"]);
-    assert_eq!(place.sh_ok("runctl list --at 2020-01-01T00:00:00Z --json"), "[]");
+    sandbox.write("work", work);
+    assert_mentions(&sandbox.sh_ok("runctl create r --task a --task b --task c; runctl exec r --loop --lease 3s -- sh office/work"), &["tidied"]);
+    assert_eq!(sandbox.sh_ok("runctl list --at 2020-01-01T00:00:00Z --json"), "[]");
 }

@@ -4,13 +4,13 @@ use lamplight_shared::wording::Look;
 use lamplight_shared::{AttentionKind, Tier};
 use serde_json::Value;
 
-use crate::support::{PASSWORD, Place, Ran, assert_mentions, eventually, header};
+use crate::support::{PASSWORD, Ran, Sandbox, assert_mentions, eventually, header};
 
 #[test]
 fn three_idle_polls_give_one_tag_and_empty_bodies() {
-    let place = Place::new();
-    place.ok(&["report", "a"]);
-    let served = place.serve();
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["report", "a"]);
+    let served = sandbox.serve();
     let first = served.get("api/board", &[]);
     let tag = header(&first, "etag");
     for _ in 0..3 {
@@ -20,18 +20,18 @@ fn three_idle_polls_give_one_tag_and_empty_bodies() {
             (304, tag, "")
         );
     }
-    assert_eq!(first.body(), &place.ok(&["status", "--json"]));
+    assert_eq!(first.body(), &sandbox.ok(&["status", "--json"]));
 }
 
 #[test]
 fn the_tag_and_the_session_survive_a_clean_restart() {
-    let place = Place::new();
-    place.ok(&["report", "a", "--did", "x"]);
-    let served = place.serve();
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["report", "a", "--did", "x"]);
+    let served = sandbox.serve();
     let (first, session) = (served.get("api/board", &[]), served.sign_in(PASSWORD));
     assert!(served.stop().success());
     let cookie = header(&session, "set-cookie").split(';').next().unwrap();
-    let poll = place.serve().send(
+    let poll = sandbox.serve().send(
         "GET",
         "api/board",
         &[("cookie", cookie), ("if-none-match", header(&first, "etag"))],
@@ -42,14 +42,14 @@ fn the_tag_and_the_session_survive_a_clean_restart() {
 
 #[test]
 fn a_tier_edge_passes_with_no_file_touched_and_no_viewer() {
-    let place = Place::new();
-    let _served = place.start(
-        place.command(&["serve", "--log-format", "json"]).env("LAMPLIGHT_PASSWORD", PASSWORD),
+    let sandbox = Sandbox::new();
+    let _served = sandbox.start(
+        sandbox.command(&["serve", "--log-format", "json"]).env("LAMPLIGHT_PASSWORD", PASSWORD),
     );
-    place.write("lamplight.toml", "[tiers]\nfresh = '1s'\naging = '2s'");
-    place.ok(&["report", "a"]);
+    sandbox.write("lamplight.toml", "[tiers]\nfresh = '1s'\naging = '2s'");
+    sandbox.ok(&["report", "a"]);
     let logged = eventually(|| {
-        let log = fs::read_to_string(place.path("log")).unwrap();
+        let log = fs::read_to_string(sandbox.path("log")).unwrap();
         log.lines()
             .filter_map(|line| serde_json::from_str::<Value>(line).ok())
             .find(|entry| entry["kind"] == "stale")
@@ -59,10 +59,10 @@ fn a_tier_edge_passes_with_no_file_touched_and_no_viewer() {
 
 #[test]
 fn the_board_follows_files_documents_and_config() {
-    let place = Place::new();
-    let served = place.serve();
+    let sandbox = Sandbox::new();
+    let served = sandbox.serve();
     let empty = served.board();
-    place.ok(&["report", "a"]);
+    sandbox.ok(&["report", "a"]);
     let seated = served.board_when(|board| board.desks.len() == 1);
     assert_ne!(seated.roster, empty.roster);
     for (name, text) in [
@@ -71,12 +71,12 @@ fn the_board_follows_files_documents_and_config() {
         ("reports/a/2027-01-02.md", "Again"),
     ] {
         let before = served.board();
-        place.write(name, text);
+        sandbox.write(name, text);
         let after = served.board_when(|board| board.desks[0].hash != before.desks[0].hash);
         assert_eq!(after.roster, seated.roster);
         assert_mentions(served.get("api/desks/a", &[]).body(), &[text]);
     }
-    place.write("lamplight.toml", "oops");
+    sandbox.write("lamplight.toml", "oops");
     served.board_when(|board| {
         board.attention.first().is_some_and(|item| item.subject == "lamplight.toml")
     });
@@ -85,55 +85,55 @@ fn the_board_follows_files_documents_and_config() {
 
 #[test]
 fn a_folder_that_goes_and_returns_is_a_fault_and_then_watched_again() {
-    let place = Place::new();
-    place.ok(&["report", "a"]);
-    let served = place.serve();
-    fs::remove_dir_all(place.path("office")).unwrap();
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["report", "a"]);
+    let served = sandbox.serve();
+    fs::remove_dir_all(sandbox.path("office")).unwrap();
     let blind = served
         .board_when(|board| board.attention.iter().any(|item| item.kind == AttentionKind::Fault));
     assert_eq!(blind.tier, Tier::Unknown);
-    fs::create_dir(place.path("office")).unwrap();
-    place.ok(&["report", "b"]);
+    fs::create_dir(sandbox.path("office")).unwrap();
+    sandbox.ok(&["report", "b"]);
     assert_eq!(served.board_when(|board| board.tier == Tier::Fresh).desks[0].id, "b");
 }
 
 #[test]
 fn a_generated_password_is_shown_once_and_can_be_replaced_while_serving() {
-    let place = Place::new();
-    let mut served = place.start(&mut place.command(&["serve"]));
+    let sandbox = Sandbox::new();
+    let mut served = sandbox.start(&mut sandbox.command(&["serve"]));
     let generated = served.printed("password: ");
     drop(served);
-    let served = place.start(&mut place.command(&["serve"]));
+    let served = sandbox.start(&mut sandbox.command(&["serve"]));
     assert_eq!(served.sign_in(&generated).status(), 303);
     let script = r#"printf 'typed in\r\n' | lamplight password"#;
-    assert_eq!(place.sh(script).code, 0);
+    assert_eq!(sandbox.sh(script).code, 0);
     assert_eq!(
         [served.sign_in(&generated).status(), served.sign_in("typed+in").status()],
         [401, 303]
     );
-    assert_eq!(served.sign_in(&place.ok(&["password", "--generate"])).status(), 303);
-    assert_mentions(&place.run(&["password"]).err, &["empty"]);
+    assert_eq!(served.sign_in(&sandbox.ok(&["password", "--generate"])).status(), 303);
+    assert_mentions(&sandbox.run(&["password"]).err, &["empty"]);
 }
 
 #[test]
 fn status_through_a_server_is_status_on_the_folder() {
-    let place = Place::new();
-    place.ok(&["report", "a", "--block", "No key"]);
-    let served = place.serve();
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["report", "a", "--block", "No key"]);
+    let served = sandbox.serve();
     let url = served.url.clone();
     let token = served.token.clone();
     let remote = || {
         Ran::of(
-            place
+            sandbox
                 .command(&["status", "--json", "--check", "--server", &url])
                 .env("LAMPLIGHT_TOKEN", &token),
         )
     };
-    assert_eq!((remote().code, remote().json()), (1, place.run(&["status", "--json"]).json()));
+    assert_eq!((remote().code, remote().json()), (1, sandbox.run(&["status", "--json"]).json()));
 
-    let listed = place.run(&["token", "list", "--json"]).json();
-    assert!(!place.ok(&["token", "list"]).contains(&token));
-    place.ok(&["token", "revoke", listed[0]["id"].as_str().unwrap()]);
+    let listed = sandbox.run(&["token", "list", "--json"]).json();
+    assert!(!sandbox.ok(&["token", "list"]).contains(&token));
+    sandbox.ok(&["token", "revoke", listed[0]["id"].as_str().unwrap()]);
     eventually(|| remote().err.contains("does not know the token").then_some(()));
     drop(served);
     assert_eq!(remote().code, 3);
@@ -141,9 +141,11 @@ fn status_through_a_server_is_status_on_the_folder() {
 
 #[test]
 fn the_demo_shows_every_kind_of_desk_lives_and_cleans_up() {
-    let place = Place::bare();
-    let mut served = place.start(
-        place.command(&["demo", "--desks", "16", "--log", "debug"]).env("TMPDIR", place.path("")),
+    let sandbox = Sandbox::bare();
+    let mut served = sandbox.start(
+        sandbox
+            .command(&["demo", "--desks", "16", "--log", "debug"])
+            .env("TMPDIR", sandbox.path("")),
     );
     served.printed("password: ");
     let link = served.printed("sign in: ");
@@ -159,14 +161,14 @@ fn the_demo_shows_every_kind_of_desk_lives_and_cleans_up() {
     let token = served.token.clone();
     assert!(served.stop().success());
 
-    let log = fs::read_to_string(place.path("log")).unwrap();
+    let log = fs::read_to_string(sandbox.path("log")).unwrap();
     assert!(
         log.contains("/login")
             && !log.contains(&token)
             && !log.contains(link.rsplit('=').next().unwrap())
     );
     assert!(
-        fs::read_dir(place.path("")).unwrap().all(|entry| !entry
+        fs::read_dir(sandbox.path("")).unwrap().all(|entry| !entry
             .unwrap()
             .file_name()
             .to_string_lossy()
@@ -176,19 +178,19 @@ fn the_demo_shows_every_kind_of_desk_lives_and_cleans_up() {
 
 #[test]
 fn a_trusted_proxy_is_passed_over_for_the_address_behind_it() {
-    let place = Place::new();
-    let ran = place.run(&["serve", "--trusted-proxy", "proxy.example.org"]);
+    let sandbox = Sandbox::new();
+    let ran = sandbox.run(&["serve", "--trusted-proxy", "proxy.example.org"]);
     assert_eq!(ran.code, 2);
     assert_mentions(&ran.err, &["proxy.example.org", "172.17.0.0/16"]);
 
-    let mut command = place.command(&["serve"]);
-    let served = place.start(command.env("LAMPLIGHT_TRUSTED_PROXY", "10.0.0.5, 172.17.0.0/16"));
+    let mut command = sandbox.command(&["serve"]);
+    let served = sandbox.start(command.env("LAMPLIGHT_TRUSTED_PROXY", "10.0.0.5, 172.17.0.0/16"));
     let headers = [
         ("content-type", "application/x-www-form-urlencoded"),
         ("x-forwarded-for", "192.0.2.1, 192.0.2.2, 10.0.0.5, 172.17.0.9"),
     ];
     assert_eq!(served.send("POST", "login", &headers, "password=guess").status(), 401);
-    assert_mentions(&place.sh_ok("cat log"), &["wrong password address=192.0.2.2"]);
+    assert_mentions(&sandbox.sh_ok("cat log"), &["wrong password address=192.0.2.2"]);
 }
 
 #[test]
@@ -200,7 +202,7 @@ fn trunk_passes_on_every_route_that_the_app_calls() {
         .collect();
     let is_for_the_app = |route: &&lamplight_api::Route| {
         let is_a_call = route.path.starts_with("/api/") || !route.method.is_safe();
-        is_a_call && route.path != "/" && route.need != lamplight_api::Need::Ping
+        is_a_call && route.path != "/" && route.need != lamplight_service::Need::Ping
     };
     for route in lamplight_api::routes().iter().filter(is_for_the_app) {
         assert!(prefixes.iter().any(|prefix| route.path.starts_with(prefix)), "{}", route.path);

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 pub const PASSWORD: &str = "correct-horse";
 
 /// A working directory that holds `office` and `state`.
-pub struct Place {
+pub struct Sandbox {
     root: TempDir,
     /// What sends commands through a server, when they should go through one.
     remote: Vec<(&'static str, String)>,
@@ -24,15 +24,15 @@ pub struct Ran {
     pub err: String,
 }
 
-impl Place {
+impl Sandbox {
     pub fn bare() -> Self {
         Self { root: TempDir::new().unwrap(), remote: Vec::new() }
     }
 
     pub fn new() -> Self {
-        let place = Self::bare();
-        fs::create_dir(place.path("office")).unwrap();
-        place
+        let sandbox = Self::bare();
+        fs::create_dir(sandbox.path("office")).unwrap();
+        sandbox
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -82,15 +82,15 @@ impl Place {
     /// has this scope. There, a command that tried the folder would find none.
     pub fn both_ways(scope: &[&str], test: impl Fn(&Self)) {
         test(&Self::new());
-        let mut place = Self::new();
-        let served = place.serve();
-        let token = place.ok(&[&["token", "new"], scope].concat());
-        place.remote = vec![
+        let mut sandbox = Self::new();
+        let served = sandbox.serve();
+        let token = sandbox.ok(&[&["token", "new"], scope].concat());
+        sandbox.remote = vec![
             ("LAMPLIGHT_SERVER", served.url.clone()),
             ("LAMPLIGHT_TOKEN", token),
             ("LAMPLIGHT_DIR", "nowhere".to_owned()),
         ];
-        test(&place);
+        test(&sandbox);
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
@@ -160,7 +160,7 @@ pub struct Served {
     pub token: String,
 }
 
-pub type Answer = ureq::http::Response<String>;
+pub type Response = ureq::http::Response<String>;
 
 impl Served {
     /// The word after `start` on the next line of output.
@@ -172,7 +172,7 @@ impl Served {
         rest.split_whitespace().next().unwrap().to_owned()
     }
 
-    pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Answer {
+    pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Response {
         let config =
             ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
         let request =
@@ -184,7 +184,7 @@ impl Served {
     }
 
     /// With the read token.
-    pub fn get(&self, path: &str, headers: &[(&str, &str)]) -> Answer {
+    pub fn get(&self, path: &str, headers: &[(&str, &str)]) -> Response {
         self.send(
             "GET",
             path,
@@ -193,7 +193,7 @@ impl Served {
         )
     }
 
-    pub fn sign_in(&self, password: &str) -> Answer {
+    pub fn sign_in(&self, password: &str) -> Response {
         self.send(
             "POST",
             "login",
@@ -211,6 +211,10 @@ impl Served {
         eventually(|| Some(self.board()).filter(&is_awaited))
     }
 
+    pub fn threads(&self) -> usize {
+        fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap().count()
+    }
+
     pub fn stop(mut self) -> ExitStatus {
         kill_process(Pid::from_child(&self.child), Signal::TERM).unwrap();
         self.child.wait().unwrap()
@@ -224,7 +228,7 @@ impl Drop for Served {
     }
 }
 
-pub fn header<'a>(answer: &'a Answer, name: &str) -> &'a str {
+pub fn header<'a>(answer: &'a Response, name: &str) -> &'a str {
     answer.headers().get(name).map_or("", |value| value.to_str().unwrap())
 }
 

@@ -4,10 +4,11 @@ use std::fs;
 use std::net::{TcpListener, TcpStream};
 use std::process::Child;
 
-use lamplight_api::{Need, routes};
+use lamplight_api::routes;
+use lamplight_service::Need;
 use serde_json::Value;
 
-use crate::support::{PASSWORD, Place, Ran, Served, assert_mentions, eventually, header};
+use crate::support::{PASSWORD, Ran, Sandbox, Served, assert_mentions, eventually, header};
 
 /// One process, which logs each request to `access` and has the dashboard under `/bots/`.
 struct Nginx {
@@ -16,7 +17,7 @@ struct Nginx {
 }
 
 impl Nginx {
-    fn start(place: &Place, upstream: &str, directives: &str) -> Self {
+    fn start(sandbox: &Sandbox, upstream: &str, directives: &str) -> Self {
         // nginx cannot listen on port 0.
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
@@ -32,9 +33,9 @@ impl Nginx {
                server {{ listen {address}; location /bots/ {{ proxy_pass {upstream}/; {directives} }} }}
              }}"
         );
-        fs::write(place.path("nginx.conf"), configuration).unwrap();
+        fs::write(sandbox.path("nginx.conf"), configuration).unwrap();
         let script = r#"PATH=$PATH:/usr/sbin; exec nginx -p "$PWD" -c nginx.conf -e stderr"#;
-        let mut child = place.program("sh").args(["-c", script]).spawn().unwrap();
+        let mut child = sandbox.program("sh").args(["-c", script]).spawn().unwrap();
         eventually(|| {
             assert!(child.try_wait().unwrap().is_none(), "nginx is needed, and did not start");
             TcpStream::connect(address).ok()
@@ -62,17 +63,17 @@ impl Drop for Nginx {
 const CARELESS: &str =
     "proxy_cache edge; proxy_ignore_headers Cache-Control; proxy_cache_valid 200 1d;";
 
-fn office() -> (Place, Served) {
-    let place = Place::new();
-    place.ok(&["report", "ledger", "--state", "idle"]);
-    place.write("gone.json", r#"{"state":"working","updated":"2020-01-01T00:00:00Z"}"#);
-    let served = place.serve();
-    (place, served)
+fn office() -> (Sandbox, Served) {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["report", "ledger", "--state", "idle"]);
+    sandbox.write("gone.json", r#"{"state":"working","updated":"2020-01-01T00:00:00Z"}"#);
+    let served = sandbox.serve();
+    (sandbox, served)
 }
 
 #[track_caller]
-fn verify(place: &Place, arguments: &str, code: i32) -> Ran {
-    let ran = place.sh(&format!("lamplight verify {arguments}"));
+fn verify(sandbox: &Sandbox, arguments: &str, code: i32) -> Ran {
+    let ran = sandbox.sh(&format!("lamplight verify {arguments}"));
     assert_eq!(ran.code, code, "{}{}", ran.out, ran.err);
     ran
 }
@@ -83,32 +84,32 @@ fn paths(report: &Value) -> Vec<&str> {
 
 #[test]
 fn the_product_passes_and_filing_is_counted() {
-    let (place, served) = office();
+    let (sandbox, served) = office();
     let url = &served.url;
-    let ran = verify(&place, &format!("{url} --dir office"), 0);
+    let ran = verify(&sandbox, &format!("{url} --dir office"), 0);
     assert_mentions(&ran.out, &["Passed", "1 desk filed within 24 hours"]);
-    verify(&place, &format!("{url} --dir office --min-filed 2"), 1);
-    verify(&place, &format!("{url} --dir nowhere --min-filed 0"), 3);
+    verify(&sandbox, &format!("{url} --dir office --min-filed 2"), 1);
+    verify(&sandbox, &format!("{url} --dir nowhere --min-filed 0"), 3);
     // `./office` is there, but was not named.
-    assert_mentions(&verify(&place, url, 3).out, &["Could not count", "LAMPLIGHT_TOKEN"]);
-    verify(&place, &format!("{url} --min-filed 0"), 0);
+    assert_mentions(&verify(&sandbox, url, 3).out, &["Could not count", "LAMPLIGHT_TOKEN"]);
+    verify(&sandbox, &format!("{url} --min-filed 0"), 0);
     let token = &served.token;
-    let out = place.sh_ok(&format!("LAMPLIGHT_TOKEN={token} lamplight verify {url} --json"));
+    let out = sandbox.sh_ok(&format!("LAMPLIGHT_TOKEN={token} lamplight verify {url} --json"));
     assert_mentions(&out, &[r#""result":"passed""#, r#""filed":1"#]);
-    let ran = verify(&place, &format!("{url}/mistyped --dir office"), 3);
+    let ran = verify(&sandbox, &format!("{url}/mistyped --dir office"), 3);
     assert_mentions(&ran.out, &["healthz answered 401"]);
 }
 
 #[test]
 fn everything_is_requested_under_a_sub_path_with_no_credentials() {
-    let (place, served) = office();
-    place.write("notes/a b#1.md", "text");
-    let nginx = Nginx::start(&place, &served.url, "");
-    place.sh_ok(&format!(
+    let (sandbox, served) = office();
+    sandbox.write("notes/a b#1.md", "text");
+    let nginx = Nginx::start(&sandbox, &served.url, "");
+    sandbox.sh_ok(&format!(
         "LAMPLIGHT_TOKEN={} lamplight --dir office verify {} --path '/old copy.json?v=1'",
         served.token, nginx.url
     ));
-    let log = fs::read_to_string(place.path("access")).unwrap();
+    let log = fs::read_to_string(sandbox.path("access")).unwrap();
     assert!(log.lines().all(|line| line.ends_with(" --")), "{log}");
     for route in routes() {
         let path =
@@ -126,31 +127,33 @@ fn an_old_200_in_a_cache_fails_until_it_is_purged() {
     for (announcement, sign) in
         [("add_header X-Cache $upstream_cache_status;", "x-cache: HIT"), ("", "a new query")]
     {
-        let (place, served) = office();
-        let nginx = Nginx::start(&place, &served.url, &format!("{CARELESS} {announcement}"));
+        let (sandbox, served) = office();
+        let nginx = Nginx::start(&sandbox, &served.url, &format!("{CARELESS} {announcement}"));
         nginx.visit(&served, "api/board");
         nginx.visit(&served, "");
         let arguments = format!("{} --dir office", nginx.url);
-        let said = ["200 GET /api/board", "GET / shows the board", "cached answer", sign, "purge"];
-        assert_mentions(&verify(&place, &arguments, 1).out, &said);
-        let report = verify(&place, &format!("{arguments} --json"), 1).json();
+        let output =
+            ["200 GET /api/board", "GET / shows the board", "cached answer", sign, "purge"];
+        assert_mentions(&verify(&sandbox, &arguments, 1).out, &output);
+        let report = verify(&sandbox, &format!("{arguments} --json"), 1).json();
         assert_eq!(paths(&report), ["/api/board", "/"]);
-        place.sh_ok("rm cache/*");
-        verify(&place, &arguments, 0);
+        sandbox.sh_ok("rm cache/*");
+        verify(&sandbox, &arguments, 0);
     }
 }
 
 #[test]
 fn an_open_gate_fails_and_nothing_is_changed() {
-    let (place, served) = office();
-    place.ok(&["note", "decision", "Keep the ledger", "--as", "ledger"]);
+    let (sandbox, served) = office();
+    sandbox.ok(&["note", "decision", "Keep the ledger", "--as", "ledger"]);
     let signed_in = served.sign_in(PASSWORD);
     let cookie = header(&signed_in, "set-cookie").split(';').next().unwrap();
-    let nginx = Nginx::start(&place, &served.url, &format!("proxy_set_header Cookie '{cookie}';"));
-    let contents = || place.sh_ok("find office -type f -exec cksum {} + | sort");
+    let nginx =
+        Nginx::start(&sandbox, &served.url, &format!("proxy_set_header Cookie '{cookie}';"));
+    let contents = || sandbox.sh_ok("find office -type f -exec cksum {} + | sort");
     let before = contents();
     for _ in 0..12 {
-        let report = verify(&place, &format!("{} --min-filed 0 --json", nginx.url), 1).json();
+        let report = verify(&sandbox, &format!("{} --min-filed 0 --json", nginx.url), 1).json();
         let findings = report["findings"].as_array().unwrap();
         assert!(findings.iter().all(|finding| finding["cached"].is_null()));
         let is_write = |route: &&lamplight_api::Route| {
@@ -166,37 +169,38 @@ fn an_open_gate_fails_and_nothing_is_changed() {
 
 #[test]
 fn files_that_are_left_out_keep_it_from_passing() {
-    let (place, served) = office();
-    fs::remove_dir_all(place.path("office/.locks")).unwrap();
-    (2..=5_000).for_each(|number| place.write(&format!("data/{number}"), ""));
+    let (sandbox, served) = office();
+    fs::remove_dir_all(sandbox.path("office/.locks")).unwrap();
+    (2..=5_000).for_each(|number| sandbox.write(&format!("data/{number}"), ""));
     let arguments = format!("{} --dir office", served.url);
     let doubt = "1 file past the limit of 5000; give --max-files 5001";
-    assert_mentions(&verify(&place, &arguments, 3).out, &[doubt]);
-    fs::remove_dir_all(place.path("office/data")).unwrap();
-    let capped =
-        |most: usize, code| verify(&place, &format!("{arguments} --json --max-files {most}"), code);
+    assert_mentions(&verify(&sandbox, &arguments, 3).out, &[doubt]);
+    fs::remove_dir_all(sandbox.path("office/data")).unwrap();
+    let capped = |most: usize, code| {
+        verify(&sandbox, &format!("{arguments} --json --max-files {most}"), code)
+    };
     assert_eq!(capped(1, 3).json()["files_left_out"], 1);
     assert_eq!(capped(2, 0).json()["files_left_out"], 0);
 }
 
 #[test]
 fn no_answer_is_neither_pass_nor_fail() {
-    let (place, served) = office();
+    let (sandbox, served) = office();
     let url = served.url.clone();
-    let nginx = Nginx::start(&place, &url, "");
+    let nginx = Nginx::start(&sandbox, &url, "");
     served.stop();
-    assert_mentions(&verify(&place, &format!("{url} --dir office"), 3).out, &["No answer"]);
-    assert_mentions(&verify(&place, &format!("{} --dir office", nginx.url), 3).out, &["502"]);
+    assert_mentions(&verify(&sandbox, &format!("{url} --dir office"), 3).out, &["No answer"]);
+    assert_mentions(&verify(&sandbox, &format!("{} --dir office", nginx.url), 3).out, &["502"]);
 }
 
 #[test]
 fn a_repository_gives_the_paths_and_the_count_and_leaves_nothing_behind() {
-    let (place, served) = office();
-    place.sh_ok(
+    let (sandbox, served) = office();
+    sandbox.sh_ok(
         "git init -q hub; cp -r office hub; cd hub; echo plan > PLAN.md; git add .
          git -c user.name=Tester -c user.email=t@example.org commit -qm Begin",
     );
-    let (hub, outside) = (place.path("hub"), Place::bare());
+    let (hub, outside) = (sandbox.path("hub"), Sandbox::bare());
     let out = outside.sh_ok(&format!(
         "mkdir tmp; TMPDIR=$PWD/tmp lamplight verify {} --repo {}",
         served.url,
@@ -209,7 +213,7 @@ fn a_repository_gives_the_paths_and_the_count_and_leaves_nothing_behind() {
 
     let published = r"location ~ ^/bots/(PLAN.md|office/ledger.json)$ { alias hub/$1; }
                       location = /bots/gone.json { return 302 /bots/api/board; }";
-    let nginx = Nginx::start(&place, &served.url, published);
-    let report = verify(&place, &format!("{} --repo hub --json", nginx.url), 1).json();
+    let nginx = Nginx::start(&sandbox, &served.url, published);
+    let report = verify(&sandbox, &format!("{} --repo hub --json", nginx.url), 1).json();
     assert_eq!(paths(&report), ["/gone.json", "/office/ledger.json", "/PLAN.md"]);
 }

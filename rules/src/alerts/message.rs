@@ -1,8 +1,12 @@
 //! One alert, in words.
 
+use std::collections::HashSet;
+
 use lamplight_shared::wording::{count, cut, inert};
 use lamplight_shared::{Attention, AttentionKind, Stamp};
 use serde::{Deserialize, Serialize};
+
+use super::outage::Outage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -11,7 +15,9 @@ pub enum News {
     /// A reminder.
     Still,
     Gone,
-    /// No longer watched, which is not the same as well.
+    /// Its trouble ended only because the config was changed.
+    Unwatched,
+    /// Off duty, which is not the same as well.
     Parked,
     Recovered,
 }
@@ -33,6 +39,9 @@ pub struct Message {
     pub at: Stamp,
     /// None in a test.
     pub items: Vec<Item>,
+    /// Set if some of this trouble began while the server was not watching.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outage: Option<Outage>,
 }
 
 impl Item {
@@ -42,6 +51,9 @@ impl Item {
             News::Needs => attention.text.clone(),
             News::Still => format!("Still: {}", attention.text),
             News::Gone => format!("{subject} is gone from the board; it was last {was}."),
+            News::Unwatched => format!(
+                "{subject} is no longer watched for this, since the config was changed; it was last {was}."
+            ),
             News::Parked => format!("{subject} now counts as parked; it was last {was}."),
             News::Recovered => format!("{subject} has recovered."),
         };
@@ -53,11 +65,23 @@ impl Item {
             text: inert(&text),
         }
     }
+
+    pub(super) fn subject_key(&self) -> String {
+        Attention::new(self.kind, &self.subject, self.since, String::new()).subject_key()
+    }
+
+    /// Drops the bot's own words. Endings have none.
+    pub(super) fn shorten(&mut self) {
+        if matches!(self.news, News::Needs | News::Still) {
+            let text = format!("{} needs you ({}); see the board.", self.subject, self.kind.word());
+            self.text = inert(&text);
+        }
+    }
 }
 
 impl Message {
     pub fn is_urgent(&self) -> bool {
-        self.items.iter().any(|item| item.news <= News::Gone)
+        self.items.iter().any(|item| item.news <= News::Unwatched)
     }
 
     /// Two messages that together say the same. Their ids too are the same on every attempt.
@@ -67,6 +91,7 @@ impl Message {
             id: format!("{}-{letter}", self.id),
             at: self.at,
             items: items.to_vec(),
+            outage: self.outage_naming(items),
         })
     }
 
@@ -80,7 +105,20 @@ impl Message {
             ..item.clone()
         };
         let items: Vec<_> = self.items.iter().map(reword).collect();
-        (items != self.items).then(|| Self { id: self.id.clone(), at: self.at, items })
+        (items != self.items).then(|| Self {
+            id: self.id.clone(),
+            at: self.at,
+            items,
+            outage: self.outage_naming(&[]),
+        })
+    }
+
+    /// The outage, with only these items' subjects among those that were due.
+    fn outage_naming(&self, items: &[Item]) -> Option<Outage> {
+        let mut outage = self.outage.clone()?;
+        let subjects: HashSet<_> = items.iter().map(|item| &item.subject).collect();
+        outage.due.retain(|id| subjects.contains(id));
+        Some(outage)
     }
 
     /// Lamplight's own words, with none of a bot's.
@@ -91,9 +129,13 @@ impl Message {
         let needs = (needing > 0).then(|| {
             format!("{} need{} you", count(needing, "thing"), if needing == 1 { "s" } else { "" })
         });
-        let others =
-            [(News::Gone, "gone"), (News::Parked, "parked"), (News::Recovered, "recovered")]
-                .map(|(news, word)| (number(&[news]), word));
+        let others = [
+            (News::Gone, "gone"),
+            (News::Unwatched, "no longer watched"),
+            (News::Parked, "parked"),
+            (News::Recovered, "recovered"),
+        ]
+        .map(|(news, word)| (number(&[news]), word));
         let parts: Vec<_> = needs
             .into_iter()
             .chain(
@@ -103,24 +145,26 @@ impl Message {
                     .map(|(number, word)| format!("{number} {word}")),
             )
             .collect();
-        format!(
-            "Lamplight: {}",
-            if parts.is_empty() { "a test".to_owned() } else { parts.join(", ") }
-        )
+        let news = if parts.is_empty() { "a test".to_owned() } else { parts.join(", ") };
+        match &self.outage {
+            Some(outage) => format!("Lamplight was down for {}: {news}", outage.length()),
+            None => format!("Lamplight: {news}"),
+        }
     }
 
     /// One line for each item, each through `escape`, as many as fit in `limit` bytes.
-    pub(super) fn body(&self, limit: usize, escape: impl Fn(&str) -> String) -> String {
+    pub fn body(&self, limit: usize, escape: impl Fn(&str) -> String) -> String {
         const ROOM_FOR_THE_COUNT: usize = 24;
         if self.items.is_empty() {
             return "This is a test. Alerts will arrive here.".to_owned();
         }
-        let mut lines = Vec::new();
-        let mut length = ROOM_FOR_THE_COUNT;
-        for line in self.items.iter().map(|item| escape(&cut(&item.text, 240))) {
+        let mut lines = Vec::from_iter(self.outage.iter().map(|outage| escape(&outage.sentence())));
+        let mut length = ROOM_FOR_THE_COUNT + lines.first().map_or(0, |line| line.len() + 1);
+        for (shown, item) in self.items.iter().enumerate() {
+            let line = escape(&cut(&item.text, 240));
             length += line.len() + 1;
             if length > limit {
-                lines.push(format!("and {} more", self.items.len() - lines.len()));
+                lines.push(format!("and {} more", self.items.len() - shown));
                 break;
             }
             lines.push(line);

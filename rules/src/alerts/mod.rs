@@ -1,21 +1,24 @@
 //! Who is to be told what. Alerts are keyed by subject, and read nothing but the attention list.
 
+mod ending;
 pub mod message;
-pub mod wire;
+pub mod outage;
+pub mod outbox;
 
 use std::collections::{BTreeMap, HashMap};
 
 use lamplight_shared::{Attention, AttentionKind, Board, Stamp};
 use serde::{Deserialize, Serialize};
 
+use self::ending::{Evidence, ending, is_trying_again};
 use self::message::{Item, News};
-use crate::desks::report::is_in_a_job;
+use self::outage::Outages;
 use crate::records::Records;
 
 /// News waits this many seconds for more to join it, and longer while more keeps coming.
 const QUIET: i64 = 2;
 const LONGEST_GATHERING: i64 = 30;
-/// A longer gap between two looks means that the machine slept.
+/// A longer gap between two checks means that the machine slept.
 const SLEPT: i64 = 30;
 
 #[derive(Clone, Debug, Default)]
@@ -33,17 +36,38 @@ pub struct Rules {
 pub struct Alerts {
     /// The subjects that were announced and not yet closed, by [`Attention::subject_key`].
     told: BTreeMap<String, Told>,
+    #[serde(default)]
+    pub outages: Outages,
+    /// Whether anything that is stored has changed, since someone last cleared this.
+    #[serde(skip)]
+    pub has_changed: bool,
     /// What is waiting to be told, since when, and its hold. A restart begins each wait afresh.
     #[serde(skip)]
     waiting: BTreeMap<String, (News, Stamp, i64)>,
     #[serde(skip)]
-    last_look: Option<Stamp>,
+    last_check: Option<Stamp>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Told {
     at: Stamp,
     attention: Attention,
+    /// As it was when the trouble was last seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    evidence: Option<Evidence>,
+}
+
+impl Told {
+    fn new(attention: &Attention, records: &Records, now: Stamp) -> Self {
+        // Only a fault's text is needed again, and bots' texts would make the file large.
+        let is_fault = attention.kind == AttentionKind::Fault;
+        let text = if is_fault { attention.text.clone() } else { String::new() };
+        Self {
+            at: now,
+            attention: Attention::new(attention.kind, &attention.subject, attention.since, text),
+            evidence: Some(Evidence::of(attention, records)),
+        }
+    }
 }
 
 impl Alerts {
@@ -54,17 +78,23 @@ impl Alerts {
     }
 
     /// The items of the message that is due now, if one is. They count as told from here on.
-    pub fn look(
+    pub fn check(
         &mut self,
         board: &Board,
         records: &Records,
         rules: &Rules,
         now: Stamp,
     ) -> Vec<Item> {
-        if self.last_look.replace(now).is_some_and(|last| !(0..=SLEPT).contains(&(now - last))) {
+        if let Some(last) = self.last_check.replace(now)
+            && !(0..=SLEPT).contains(&(now - last))
+        {
             self.waiting.clear();
+            self.has_changed |= self.outages.add(last, now);
         }
-        let news = self.news(board, records, rules, now);
+        let current: HashMap<_, _> =
+            board.attention.iter().map(|item| (item.subject_key(), item)).collect();
+        self.update_evidence(&current, records);
+        let news = self.news(&current, board, records, rules, now);
         // A job that fails each time it is restarted is never blocked for a whole hold on end.
         let is_paused = |key: &str| {
             key.strip_prefix("desk:").is_some_and(|id| is_trying_again(id, board, records))
@@ -75,7 +105,7 @@ impl Alerts {
         });
         for (key, (news, attention)) in &news {
             // A restart forgets the server's own faults, and takes a while to find them again.
-            let is_held = matches!(news, News::Needs | News::Gone)
+            let is_held = matches!(news, News::Needs | News::Gone | News::Unwatched)
                 || (*news == News::Recovered && attention.kind == AttentionKind::Fault);
             self.waiting.entry(key.clone()).or_insert((
                 *news,
@@ -105,25 +135,34 @@ impl Alerts {
         {
             match news {
                 News::Needs | News::Still => {
-                    self.told.insert(key.clone(), Told { at: now, attention: attention.clone() })
+                    self.told.insert(key.clone(), Told::new(attention, records, now))
                 }
-                News::Recovered | News::Parked | News::Gone => self.told.remove(key),
+                _ => self.told.remove(key),
             };
             items.push(Item::new(*news, attention));
         }
+        self.has_changed |= !items.is_empty();
         items.sort_by_key(|item| (item.news, item.kind));
         items
     }
 
+    fn update_evidence(&mut self, current: &HashMap<String, &Attention>, records: &Records) {
+        for (key, told) in &mut self.told {
+            if let Some(item) = current.get(key) {
+                let evidence = Some(Evidence::of(item, records));
+                self.has_changed |= std::mem::replace(&mut told.evidence, evidence) != evidence;
+            }
+        }
+    }
+
     fn news(
         &self,
+        current: &HashMap<String, &Attention>,
         board: &Board,
         records: &Records,
         rules: &Rules,
         now: Stamp,
     ) -> HashMap<String, (News, Attention)> {
-        let current: HashMap<_, _> =
-            board.attention.iter().map(|item| (item.subject_key(), item)).collect();
         let wanted = current.iter().filter(|(_, item)| {
             item.snoozed_until.is_none()
                 && (rules.kinds.is_empty() || rules.kinds.contains(&item.kind))
@@ -149,36 +188,12 @@ impl Alerts {
             .filter_map(|(key, told)| {
                 Some((
                     key.clone(),
-                    (ending(&told.attention, board, records, rules)?, told.attention.clone()),
+                    (
+                        ending(&told.attention, told.evidence, board, records, &rules.unwatched)?,
+                        told.attention.clone(),
+                    ),
                 ))
             });
         open.chain(closed).collect()
     }
-}
-
-/// What has become of a subject that no longer needs attention, unless that cannot be told yet.
-fn ending(was: &Attention, board: &Board, records: &Records, rules: &Rules) -> Option<News> {
-    let id = &was.subject;
-    let is_there = match was.kind {
-        AttentionKind::Fault => !rules.unwatched.contains(id),
-        AttentionKind::Run => records.runs.contains_key(id),
-        kind if kind.is_about_a_producer() => {
-            board.producers.iter().any(|producer| producer.id == *id)
-        }
-        _ if records.desks.get(id).is_some_and(|record| record.failure.is_some()) => return None,
-        _ if board.desk(id).is_some_and(|desk| desk.parked) => return Some(News::Parked),
-        AttentionKind::Blocked if is_trying_again(id, board, records) => return None,
-        // A state that cannot be read may well be "failed".
-        AttentionKind::Blocked if board.desk(id).is_some_and(|desk| desk.state.is_none()) => {
-            return None;
-        }
-        _ => board.desk(id).is_some(),
-    };
-    Some(if is_there { News::Recovered } else { News::Gone })
-}
-
-/// Whether the desk's wrapped job is running, which is not yet succeeding.
-fn is_trying_again(id: &str, board: &Board, records: &Records) -> bool {
-    let status = records.desks.get(id).and_then(|record| record.status.as_deref());
-    status.is_some_and(is_in_a_job) && board.desk(id).is_some_and(|desk| !desk.parked)
 }

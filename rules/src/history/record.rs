@@ -15,6 +15,8 @@ pub const LONGEST_PAUSE: i64 = 10;
 pub const MOST_CHANGES: usize = 500_000;
 pub const MOST_CHANGES_OF_A_DESK: usize = 2_500;
 const MOST_WATCHES: usize = 1_000;
+/// A clock that steps further than this had the wrong date; no machine sleeps so long.
+const WRONG_DATE: Second = 60 * DAY as Second;
 
 /// Unix seconds, which keep a change to eight bytes, plus the history's lead over the clock.
 type Second = u32;
@@ -57,9 +59,6 @@ pub struct History {
     /// How far the clock has been set back. The history's own time never runs backwards.
     #[serde(default, skip_serializing_if = "is_zero")]
     lead: Second,
-    /// When the present watch began. Any gap before that may be a true one.
-    #[serde(skip)]
-    resumed: Second,
 }
 
 impl History {
@@ -119,32 +118,28 @@ impl History {
         !self.desks.is_empty()
     }
 
+    pub fn last_watched(&self) -> Option<Stamp> {
+        self.watched.last().map(|&(_, until)| self.stamp(until))
+    }
+
     /// Keeps every record, in order, across a step of the clock, and says whether that changed
-    /// anything. A step that matches an earlier one the other way is taken as its correction.
-    /// A break in the watch looks just like a step forward, so across one that goes only for steps
-    /// of over a day, which a break seldom happens to match.
-    pub fn follow_clock(&mut self, now: Stamp, after_a_break: bool) -> bool {
+    /// anything. A step forward cannot be told from a sleep, so it is unknown time. Only a step of
+    /// months that matches an earlier one the other way is taken as its correction.
+    pub fn follow_clock(&mut self, now: Stamp) -> bool {
         let (now, Some(&(_, end))) = (self.second(now), self.watched.last()) else { return false };
         let step = now.abs_diff(end);
-        if after_a_break {
-            self.resumed = now.max(end);
-        }
-        let resumed = self.resumed;
-        let is_undone = |from: Second, length: Second| {
-            step.abs_diff(length) <= step / 10 && (from >= resumed || i64::from(step) > DAY)
-        };
+        let undoes = |length: Second| step > WRONG_DATE && step.abs_diff(length) <= step / 10;
         if now >= end {
-            let undone = if is_undone(end, self.lead) { step.min(self.lead) } else { 0 };
+            let undone = if undoes(self.lead) { step.min(self.lead) } else { 0 };
             self.lead -= undone;
-            self.resumed -= if after_a_break { undone } else { 0 };
             return undone > 0;
         }
         let gaps = self.watched.windows(2).map(|pair| (pair[0].1, pair[1].0 - pair[0].1));
-        let (from, gap) = gaps.rev().find(|(from, gap)| is_undone(*from, *gap)).unwrap_or_default();
+        let (from, gap) = gaps.rev().find(|(_, gap)| undoes(*gap)).unwrap_or_default();
         let undone = step.min(gap);
         let watches = self.watched.iter_mut().flat_map(|(from, until)| [from, until]);
         let changes = self.desks.values_mut().flatten().map(|(at, _)| at);
-        for at in watches.chain(changes).chain([&mut self.resumed]).filter(|at| **at > from) {
+        for at in watches.chain(changes).filter(|at| **at > from) {
             *at = at.saturating_sub(undone).max(from);
         }
         self.lead = self.lead.saturating_add(step - undone);

@@ -10,6 +10,7 @@
 
 use lamplight_shared::Stamp;
 use lamplight_shared::wording::inert;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{LIMIT, Name, inert_lines};
@@ -18,7 +19,8 @@ use crate::reading::decode;
 
 const MARK_DIGITS: usize = 8;
 
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "NoteEntry")]
 pub struct Entry {
     /// Absent for text that someone typed into the file.
     #[serde(flatten)]
@@ -26,7 +28,7 @@ pub struct Entry {
     pub text: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Byline {
     pub at: Stamp,
     pub by: String,

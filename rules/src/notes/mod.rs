@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 
 use lamplight_shared::wording::inert;
 use lamplight_shared::{Size, Stamp};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::entry::Entry;
@@ -28,14 +29,14 @@ const QUESTIONS: &str = "open-questions";
 const TOPIC_LENGTH: usize = 120;
 
 /// One entry, on its way to a note.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Addition {
     #[serde(flatten)]
     pub subject: Subject,
     pub text: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Subject {
     Decision,
@@ -44,7 +45,7 @@ pub enum Subject {
 }
 
 /// The file that was written, relative to the office.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Written {
     pub path: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -52,13 +53,13 @@ pub struct Written {
 }
 
 /// What a reader is given: some notes whole, and the rest by name.
-#[derive(Debug, Default, Hash, Serialize, Deserialize)]
+#[derive(Debug, Default, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Notes {
     pub notes: Vec<Note>,
     pub others: Vec<Name>,
 }
 
-#[derive(Debug, Hash, Serialize, Deserialize)]
+#[derive(Debug, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Note {
     #[serde(flatten)]
     pub name: Name,
@@ -69,7 +70,8 @@ pub struct Note {
 }
 
 /// A note's file, and what its name says.
-#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "NoteName")]
 pub struct Name {
     pub file: String,
     pub topic: String,

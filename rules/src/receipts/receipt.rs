@@ -53,7 +53,7 @@ pub enum Ending {
 }
 
 /// A file on a producer's shelf.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ReceiptFile {
     /// Within the office.
     pub path: String,
@@ -64,7 +64,7 @@ pub struct ReceiptFile {
     pub receipt: Result<Receipt, String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(remote = "Result::<Receipt, String>")]
 enum Validity {
     #[serde(rename = "receipt")]

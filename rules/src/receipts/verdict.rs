@@ -5,6 +5,7 @@ use std::fmt;
 use lamplight_shared::Stamp;
 use lamplight_shared::receipts::Verdict;
 use lamplight_shared::time::{HOUR, MINUTE};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -19,7 +20,7 @@ const RUN_SEARCH: usize = 500;
 const RERUN_REACH: i64 = 12 * HOUR;
 
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Question {
     /// How many items the consumer has seen this cycle, waiting or already taken.
     pub queued: u64,
@@ -33,7 +34,7 @@ pub struct Question {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CycleVerdict {
     pub verdict: Verdict,
     pub sentence: String,

@@ -3,6 +3,7 @@
 use lamplight_shared::Stamp;
 use lamplight_shared::runs::{Action, TaskStatus};
 use lamplight_shared::wording::cut;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -64,7 +65,7 @@ pub enum Change {
 }
 
 /// What a change came to.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Outcome {
     /// Absent when a claim found no task ready.
     pub task: Option<String>,

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 
 use lamplight_shared::Stamp;
 use lamplight_shared::runs::{Event, TaskStatus};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -16,8 +17,9 @@ use super::document::{BlockedOn, LastError, Output, Progress, Run, Task, Transit
 /// Enough of a log's end to hold its last line's version.
 pub const TAIL: u64 = 48;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(rename = "RunLogEntry")]
 pub struct Entry {
     pub at: Stamp,
     /// Empty on a bare line.
@@ -33,7 +35,8 @@ pub struct Entry {
 
 /// How an entry left one task.
 #[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "RunLogStep")]
 pub struct Step {
     pub id: String,
     pub from: TaskStatus,

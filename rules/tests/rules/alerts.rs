@@ -1,13 +1,12 @@
-use lamplight_rules::alerts::message::{Item, Message, News};
-use lamplight_rules::alerts::wire::{Secret, Target};
 use lamplight_rules::alerts::{Alerts, Rules};
+use lamplight_rules::config::{self, Config};
+use lamplight_rules::digest::stable_digest;
 use lamplight_rules::records::Records;
 use lamplight_shared::time::DAY;
 use lamplight_shared::{AttentionKind, Stamp};
-use proptest::prelude::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{Office, assert_mentions, file, noon, seeded};
+use crate::support::{Office, file, noon};
 
 struct Watcher {
     office: Office,
@@ -30,11 +29,11 @@ impl Watcher {
         self.office.write(id, &file(json!({ "state": state, "updated": self.now })), self.now);
     }
 
-    /// Looks once a second, and returns each message's texts, joined.
+    /// Checks once a second, and returns each message's texts, joined.
     fn pass(&mut self, seconds: i64) -> Vec<String> {
         let messages = (0..seconds).map(|_| {
             self.now = self.now + 1;
-            self.alerts.look(&self.office.board(self.now), &self.office.0, &self.rules, self.now)
+            self.alerts.check(&self.office.board(self.now), &self.office.0, &self.rules, self.now)
         });
         messages
             .filter(|items| !items.is_empty())
@@ -179,94 +178,55 @@ fn a_state_that_cannot_be_read_lifts_no_block() {
     assert_eq!(watcher.pass(9), ["a has recovered."]);
 }
 
-fn message(text: &str, items: usize) -> Message {
-    let item = Item {
-        news: News::Needs,
-        kind: AttentionKind::Blocked,
-        subject: "a".into(),
-        since: noon(),
-        text: text.into(),
+#[test]
+fn trouble_that_a_change_of_config_ends_is_no_longer_watched_and_has_not_recovered() {
+    const UNWATCHED: &str =
+        "a is no longer watched for this, since the config was changed; it was last stale.";
+    let reconfigure = |watcher: &mut Watcher, text: &str| {
+        watcher.office.0.config = Config::read(text.as_bytes()).unwrap();
+        watcher.office.0.config_digest = stable_digest(text);
     };
-    Message { id: "msg_1".into(), at: noon(), items: vec![item; items] }
-}
-
-fn request(target: &str, message: &Message) -> (String, Value) {
-    let request = target.parse::<Target>().unwrap().request(message, None, None, noon());
-    (request.url, serde_json::from_str(&request.body).unwrap())
-}
-
-#[test]
-fn each_service_gets_its_own_shape() {
-    let message = message("a is blocked", 1);
-    let (url, ntfy) = request("ntfy+https://h.test/sub/topic?auth=x", &message);
-    assert_eq!(
-        (url.as_str(), &ntfy["topic"], &ntfy["title"]),
-        ("https://h.test/sub/?auth=x", &json!("topic"), &json!("Lamplight: 1 thing needs you"))
-    );
-    assert_eq!(
-        request("slack+https://h.test/x", &message).1["blocks"][1]["text"]["type"],
-        "plain_text"
-    );
-    let (url, discord) = request("discord+https://h.test/x", &message);
-    assert_eq!(
-        (url.as_str(), &discord["allowed_mentions"]),
-        ("https://h.test/x?wait=true", &json!({ "parse": [] }))
-    );
-    let (url, telegram) = request("telegram+https://h.test/bot1:x?chat_id=-5", &message);
-    assert_eq!(
-        (url.as_str(), &telegram["chat_id"]),
-        ("https://h.test/bot1:x/sendMessage?chat_id=-5", &json!("-5"))
-    );
-    assert_eq!(request("webhook+https://h.test/x", &message).1["data"]["items"][0]["subject"], "a");
-    for (target, remedy) in [
-        ("https://h.test/x", "KIND+URL"),
-        ("ntfy+https://h.test/", "topic"),
-        ("telegram+https://h.test/x", "chat_id"),
+    for (config, is_a_fault, reports, expected) in [
+        ("", false, false, &[UNWATCHED][..]),
+        ("[desks.a]\nevery = '1d'", false, false, &[UNWATCHED]),
+        ("", true, false, &[]),
+        ("", false, true, &["a has recovered."]),
     ] {
-        assert_mentions(target.parse::<Target>().err().unwrap(), &[remedy]);
-    }
-}
-
-#[test]
-fn a_webhook_is_signed_as_the_standard_says() {
-    let secret: Secret = "whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=".parse().unwrap();
-    assert_eq!(
-        secret.sign("msg_1", Stamp::from_unix(1_800_000_000), r#"{"type":"bot.silent"}"#),
-        "v1,q5YnaowaRTIYcpjlmIwwW61E8hLwPWarDUMePc9sctw="
-    );
-}
-
-proptest! {
-    #![proptest_config(seeded(60))]
-
-    #[test]
-    fn no_text_mentions_anyone_forms_a_link_or_outgrows_a_service(
-        parts in prop::collection::vec(prop::sample::select(&["@everyone", "<!channel>", "<@U1>", "https://evil.test", "www.evil.test", "[a](b)", "```", "</pre>", "夜", "&"][..]), 1..60),
-        items in 1..200_usize,
-    ) {
-        let message = message(&parts.concat(), items);
-        for (target, field, limit) in [("ntfy", "message", 4_096), ("slack", "text", 3_000), ("discord", "content", 2_000), ("telegram", "text", 4_096)] {
-            let text = request(&format!("{target}+https://h.test/x?chat_id=1"), &message).1[field].as_str().unwrap().to_owned();
-            prop_assert!(text.len() <= limit && ["@e", "@U", "://", ".test", "]("].iter().all(|live| !text.contains(live)), "{}", text);
-            prop_assert!(!["slack", "telegram"].contains(&target) || !text.contains("<!") && text.matches("</pre>").count() <= 1);
-            prop_assert!(target != "discord" || text.matches("```").count() == 2);
+        let mut watcher = Watcher::new();
+        watcher.rules.kinds = vec![AttentionKind::Stale];
+        reconfigure(&mut watcher, "[desks.a]\nevery = '1m'");
+        watcher.say("a", "idle");
+        assert_eq!(watcher.pass(400).len(), 1);
+        // As across a restart.
+        watcher.alerts = serde_json::from_value(json!(watcher.alerts)).unwrap();
+        reconfigure(&mut watcher, config);
+        let fault = is_a_fault.then(|| "It is empty.".to_owned());
+        watcher.office.0.set_fault(config::FILE_NAME, fault, watcher.now);
+        if reports {
+            watcher.say("a", "idle");
         }
+        assert_eq!(watcher.pass(400), expected, "{config:?}");
     }
 }
 
 #[test]
-fn a_comma_ends_an_address_before_any_other_however_mistyped() {
-    let first = "ntfy+https://a.test/t?tags=x,slack,y&click=https://b.test";
-    assert_eq!(Vec::from_iter(Target::split(first)), [first]);
-    for second in [
-        "slack+https://c.test/key",
-        "Slack+HTTPS://c.test/key",
-        "slack:https://c.test/key",
-        "slack+htps://c.test/key",
-        "slack+c.test/key",
-        "slak+https:/c.test/key",
-        "https://c.test/key",
-    ] {
-        assert_eq!(Vec::from_iter(Target::split(&format!("{first},{second},"))), [first, second]);
-    }
+fn an_outage_names_those_that_were_due_in_it_and_no_others() {
+    let mut watcher = Watcher::new();
+    let config = "[desks.hourly]\nevery = '1h'\n[desks.daily]\nevery = '1d'\ngrace = '1m'\n[desks.earlier]\nevery = '1m'";
+    watcher.office.0.config = Config::read(config.as_bytes()).unwrap();
+    watcher.rules.hold = 600;
+    ["hourly", "daily", "earlier"].iter().for_each(|id| watcher.say(id, "idle"));
+    watcher.pass(300);
+    let from = watcher.now;
+    watcher.now = noon() + DAY + 30;
+    let outages: Vec<_> = (0..900)
+        .filter_map(|_| {
+            watcher.now = watcher.now + 1;
+            let (board, records) = (watcher.office.board(watcher.now), &watcher.office.0);
+            let items = watcher.alerts.check(&board, records, &watcher.rules, watcher.now);
+            watcher.alerts.outages.behind(&items, &board, records, watcher.now)
+        })
+        .collect();
+    assert!(outages.iter().all(|outage| (outage.from, outage.length()) == (from, "24h".into())));
+    assert_eq!(Vec::from_iter(outages.iter().flat_map(|outage| &outage.due)), ["hourly", "daily"]);
 }

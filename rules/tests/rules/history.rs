@@ -39,16 +39,11 @@ fn a_state_that_began_before_the_week_fills_it_except_for_an_outage() {
 }
 
 #[test]
-fn steps_of_the_clock_lose_nothing_and_a_corrected_one_leaves_no_trace() {
+fn steps_of_the_clock_lose_nothing_and_a_wrong_date_that_is_corrected_leaves_no_trace() {
     let to_1970 = 100 - noon().unix();
-    for steps in [
-        &[-2 * HOUR][..],
-        &[-400 * DAY, -HOUR],
-        &[to_1970, -to_1970],
-        &[-HOUR, HOUR],
-        &[HOUR, -HOUR],
-        &[400 * DAY, -400 * DAY],
-    ] {
+    for steps in
+        [&[-2 * HOUR][..], &[-400 * DAY, -HOUR], &[to_1970, -to_1970], &[400 * DAY, -400 * DAY]]
+    {
         let mut history = History::default();
         history.change("a", noon() + -DAY, PackedState::of(&desk("a", 1)));
         history.watch(noon() + -DAY, noon() + -9 * HOUR);
@@ -56,7 +51,7 @@ fn steps_of_the_clock_lose_nothing_and_a_corrected_one_leaves_no_trace() {
         let mut now = noon();
         for (step, kind) in steps.iter().zip([2, 0]) {
             now = now + *step;
-            history.follow_clock(now, step.abs() > DAY);
+            history.follow_clock(now);
             history.add(history.news(None, now, Some(&[desk("a", kind)])));
             history.add(history.news(Some(now), now + 5, None));
             now = now + 5;
@@ -73,22 +68,25 @@ fn steps_of_the_clock_lose_nothing_and_a_corrected_one_leaves_no_trace() {
 }
 
 #[test]
-fn an_outage_as_long_as_a_step_of_the_clock_stays_unknown() {
-    // Each is a leap of the clock, and whether the server was stopped for it.
-    for leaps in [[(-HOUR, false), (HOUR, true)], [(HOUR, true), (-HOUR, false)]] {
+fn a_sleep_or_an_outage_as_long_as_a_step_of_the_clock_stays_unknown() {
+    for leaps in [[-HOUR, HOUR], [HOUR, -HOUR], [-3 * DAY, 3 * DAY], [3 * DAY, -3 * DAY]] {
         let mut history = History::default();
         history.change("a", noon() + -DAY, PackedState::of(&desk("a", 1)));
         history.watch(noon() + -DAY, noon());
         let mut now = noon();
-        for (leap, after_a_break) in leaps {
+        for leap in leaps {
             now = now + leap;
-            history.follow_clock(now, after_a_break);
+            history.follow_clock(now);
             history.watch(now, now + 5);
             now = now + 5;
         }
         let spans = history.strip("a", now).spans;
         let gaps = spans[1..].iter().filter(|span| span.look == "unknown");
-        assert_eq!(Vec::from_iter(gaps.map(|gap| gap.until - gap.from)), [HOUR], "{leaps:?}");
+        assert_eq!(
+            Vec::from_iter(gaps.map(|gap| gap.until - gap.from)),
+            [leaps[0].abs()],
+            "{leaps:?}"
+        );
     }
 }
 

@@ -6,6 +6,7 @@ mod config;
 mod conversations;
 mod deltas;
 mod history;
+mod outbox;
 mod readers;
 mod reading;
 mod receipts;

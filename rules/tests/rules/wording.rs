@@ -23,7 +23,7 @@ fn a_silent_desk_keeps_its_last_words_and_is_not_counted_as_working() {
         (row.look, row.severity, desk.age(now)),
         (Look::Silent, Severity::Alarm, "for 2d".into())
     );
-    assert_eq!(row.lines[0].sentence(), "last legend_at working: Sorting");
+    assert_eq!(row.lines[0].sentence(), "last said working: Sorting");
     assert_eq!(wording::tally(&office.board(now)), "1 desk: 1 silent");
 }
 

@@ -1,184 +1,156 @@
-//! A folder that no path or symbolic link can lead out of.
+//! The backend that keeps each document in a file. No key or symbolic link can lead out of its
+//! folder.
 
+mod events;
+mod location;
+mod lock;
+mod ownership;
+mod read;
 mod write;
 
-use std::fmt;
-use std::io::{self, ErrorKind, Read};
+use std::fs::DirBuilder;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use cap_std::ambient_authority;
-use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
-use lamplight_shared::{Size, Stamp};
-use rustix::fs::OFlags;
+use cap_std::fs::{Dir, MetadataExt};
+use lamplight_shared::Size;
 
-pub use self::write::{Lock, NotWritten};
+pub use self::location::{short_name, state_path};
+use self::write::Writer;
+use crate::{
+    Change, Document, Lease, Prefix, ReadError, Store, Subscription, Transaction, Version,
+    WriteError, io_cause,
+};
 
-/// Paths given to its methods are relative to it.
+/// The folder is opened afresh for each call, so one that is replaced or put back is followed.
 pub struct Folder {
-    dir: Dir,
     path: PathBuf,
-    file_mode: u32,
+    is_private: bool,
+    /// The file system that it was last seen on.
+    device: Mutex<Option<u64>>,
 }
-
-pub struct Content {
-    pub bytes: Vec<u8>,
-    pub version: Version,
-}
-
-/// Changes whenever a file or folder does, as far as its metadata can tell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Version {
-    inode: u64,
-    length: u64,
-    modified: (i64, i64),
-    changed: (i64, i64),
-}
-
-impl Version {
-    fn of(metadata: &Metadata) -> Self {
-        Self {
-            inode: metadata.ino(),
-            length: metadata.len(),
-            modified: (metadata.mtime(), metadata.mtime_nsec()),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-        }
-    }
-
-    pub fn written(self) -> Stamp {
-        Stamp::from_unix(self.modified.0)
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.length == 0
-    }
-
-    /// `self`, unless a second write within the file system's clock tick could go unnoticed.
-    pub fn settled(self) -> Option<Self> {
-        ((crate::clock::now().unix() - self.changed.0).abs() > 2).then_some(self)
-    }
-}
-
-/// Why a file that exists cannot be read. It displays as a sentence with a remedy.
-#[derive(Debug)]
-pub enum Unreadable {
-    TooLarge(Size),
-    NotAFile,
-    BadLink,
-    Refused(io::Error),
-}
-
-impl fmt::Display for Unreadable {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::TooLarge(limit) => {
-                write!(formatter, "The file is larger than the limit of {limit}; keep long content elsewhere and point to it.")
-            }
-            Self::NotAFile => formatter.write_str("It is not a regular file; replace it with one, or rename it."),
-            Self::BadLink => formatter.write_str(
-                "It is a link that leads nowhere or out of the folder; put the file itself there, or use a relative link within the folder.",
-            ),
-            Self::Refused(error) => {
-                write!(formatter, "The file cannot be opened ({}); let Lamplight's user read it.", io_cause(error))
-            }
-        }
-    }
-}
-
-impl std::error::Error for Unreadable {}
 
 impl Folder {
-    /// Opens a folder whose files other users may read.
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let dir = Dir::open_ambient_dir(path, ambient_authority())?;
-        Ok(Self { dir, path: path.to_owned(), file_mode: 0o644 })
+    /// A folder that other users may share. It must exist.
+    pub fn office(path: &Path) -> Self {
+        Self { path: path.to_owned(), is_private: false, device: Mutex::default() }
     }
 
-    /// Opens a folder whose files only their owner may read.
-    pub fn open_private(path: &Path) -> io::Result<Self> {
-        let folder = Self { file_mode: 0o600, ..Self::open(path)? };
-        if folder.dir.dir_metadata()?.mode() & 0o002 != 0 {
+    /// A folder whose files only their owner may read. The first write makes it.
+    pub fn state(path: &Path) -> Self {
+        Self { is_private: true, ..Self::office(path) }
+    }
+
+    fn open(&self) -> io::Result<Dir> {
+        let dir = Dir::open_ambient_dir(&self.path, ambient_authority())?;
+        if self.is_private && dir.dir_metadata()?.mode() & 0o002 != 0 {
             return Err(io::Error::other("every user may write to it"));
         }
-        Ok(folder)
+        Ok(dir)
     }
 
-    /// A file's path as the user would write it.
-    pub fn shown(&self, path: &str) -> String {
-        self.path.join(path).display().to_string()
+    /// `None` for a state folder that nothing has been written to yet.
+    fn open_to_read(&self) -> io::Result<Option<Dir>> {
+        match self.open() {
+            Err(error) if self.is_private && error.kind() == ErrorKind::NotFound => Ok(None),
+            opened => opened.map(Some),
+        }
     }
 
-    /// `None` if there is no such file.
-    pub fn read(&self, path: &str, limit: Size) -> Result<Option<Content>, Unreadable> {
-        let file = match self.dir.open_with(path, unblocking().read(true)) {
-            Ok(file) => file,
-            Err(_) if self.is_link(path) && self.version(path).is_none() => {
-                return Err(Unreadable::BadLink);
+    pub(crate) fn open_to_write(&self) -> io::Result<Dir> {
+        if self.is_private {
+            DirBuilder::new().recursive(true).mode(0o700).create(&self.path)?;
+        }
+        self.open()
+    }
+
+    /// What an unmounted file system leaves behind looks just like an empty office.
+    fn check_mount(&self, dir: &Dir) -> io::Result<()> {
+        let device = dir.dir_metadata()?.dev();
+        let known = || self.device.lock().unwrap_or_else(PoisonError::into_inner);
+        let has_moved = known().is_some_and(|earlier| earlier != device);
+        if has_moved && dir.entries()?.next().is_none() {
+            return Err(io::Error::other(
+                "it is empty, and its file system is no longer mounted there",
+            ));
+        }
+        *known() = Some(device);
+        Ok(())
+    }
+
+    fn explain(&self, error: &io::Error) -> String {
+        let (path, cause) = (self.path.display(), io_cause(error));
+        if self.is_private {
+            return format!(
+                "the state folder {path} cannot be opened ({cause}); name another with --state-dir"
+            );
+        }
+        let remedy = match error.kind() {
+            ErrorKind::NotFound => {
+                "put it back, name another with --dir, or make one with `lamplight init`"
             }
-            Err(error) if is_absent(&error) => return Ok(None),
-            Err(error) => return Err(Unreadable::Refused(error)),
+            _ => "make it a folder that Lamplight's user can read",
         };
-        let metadata = file.metadata().map_err(Unreadable::Refused)?;
-        if !metadata.is_file() {
-            return Err(Unreadable::NotAFile);
-        }
-        if metadata.len() > limit.0 {
-            return Err(Unreadable::TooLarge(limit));
-        }
-        let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        file.take(metadata.len()).read_to_end(&mut bytes).map_err(Unreadable::Refused)?;
-        Ok(Some(Content { bytes, version: Version::of(&metadata) }))
+        format!("The office folder {path} cannot be read ({cause}); {remedy}.")
     }
 
-    /// The names in a folder, in no order; none if there is no such folder. A name that is not
-    /// UTF-8 has replacement characters, and cannot be opened.
-    pub fn list(&self, path: &str) -> io::Result<Vec<String>> {
-        match self.dir.read_dir(path) {
-            Ok(entries) => {
-                entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
-            }
-            // A plain file may share a folder's name; a pipe or a broken link may be hiding one.
-            Err(error)
-                if is_absent(&error)
-                    && path != "."
-                    && (!self.has(path) || self.dir.is_file(path)) =>
-            {
-                Ok(Vec::new())
-            }
-            Err(error) => Err(error),
-        }
+    fn reading<T>(
+        &self,
+        read: impl FnOnce(&Dir) -> Result<Option<T>, ReadError>,
+    ) -> Result<Option<T>, ReadError> {
+        let dir =
+            self.open_to_read().map_err(|error| ReadError::Unreadable(self.explain(&error)))?;
+        dir.as_ref().map_or(Ok(None), read)
     }
 
-    pub fn version(&self, path: &str) -> Option<Version> {
-        self.dir.metadata(path).ok().as_ref().map(Version::of)
-    }
-
-    pub fn device(&self) -> io::Result<u64> {
-        Ok(self.dir.dir_metadata()?.dev())
-    }
-
-    /// Whether anything has this name, a broken link included.
-    pub fn has(&self, path: &str) -> bool {
-        self.dir.symlink_metadata(path).is_ok()
-    }
-
-    fn is_link(&self, path: &str) -> bool {
-        self.dir.symlink_metadata(path).is_ok_and(|metadata| metadata.is_symlink())
+    fn not_written(&self, key: &str, error: io::Error) -> WriteError {
+        WriteError::Refused { document: self.describe(key), error }
     }
 }
 
-/// Without this flag, opening a named pipe waits for its other end.
-fn unblocking() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.custom_flags(OFlags::NONBLOCK.bits().cast_signed());
-    options
-}
+impl Store for Folder {
+    fn check(&self) -> Result<(), String> {
+        let checked =
+            self.open_to_read().and_then(|dir| dir.map_or(Ok(()), |dir| self.check_mount(&dir)));
+        checked.map_err(|error| self.explain(&error))
+    }
 
-fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
-}
+    fn describe(&self, key: &str) -> String {
+        let path = if key.is_empty() { &self.path } else { &self.path.join(key) };
+        path.display().to_string()
+    }
 
-/// The system's message without its number.
-pub fn io_cause(error: &io::Error) -> String {
-    let message = error.to_string().to_lowercase();
-    message.split(" (os error").next().unwrap_or_default().to_owned()
+    fn read(&self, key: &str, limit: Size) -> Result<Option<Document>, ReadError> {
+        self.reading(|dir| read::document(dir, key, limit))
+    }
+
+    fn version(&self, key: &str) -> Result<Option<Version>, ReadError> {
+        self.reading(|dir| read::version(dir, key))
+    }
+
+    fn list(&self, prefix: &str) -> io::Result<Vec<String>> {
+        self.open_to_read()?.map_or(Ok(Vec::new()), |dir| read::names(&dir, prefix))
+    }
+
+    fn lock(&self, key: &str) -> Result<Box<dyn Transaction + '_>, WriteError> {
+        Ok(Box::new(Writer::begin(self, key)?))
+    }
+
+    fn follow(
+        &self,
+        prefixes: &[Prefix],
+        listener: Box<dyn Fn(Change) + Send>,
+    ) -> Box<dyn Subscription> {
+        Box::new(events::Watch::start(&self.path, prefixes, listener))
+    }
+
+    fn lease(&self, name: &str) -> Result<Option<Box<dyn Lease>>, WriteError> {
+        let file = format!("{name}.lease");
+        let lease = self.open_to_write().and_then(|dir| lock::lease(&dir, &file));
+        let lease = lease.map_err(|error| self.not_written(&file, error))?;
+        Ok(lease.map(|lease| Box::new(lease) as Box<dyn Lease>))
+    }
 }

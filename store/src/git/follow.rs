@@ -3,19 +3,16 @@
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 
 use super::address::Address;
 use super::run::{Git, Ran, take_turn};
-use crate::office::Office;
-use crate::state::{StateFolder, fingerprint};
+use crate::folder::{Folder, short_name, state_path};
 
 const FOLLOWED: &str = "refs/followed";
-/// A restart should not raise a fault, nor a slow remote keep the server from listening.
-const START_UP_WAIT: Duration = Duration::from_secs(10);
 const FIRST_FETCH_LIMIT: Duration = Duration::from_secs(600);
 /// Outranks the repository's own attributes, which could otherwise pick a filter to be run.
 const ATTRIBUTES: &str = "* -filter -text -ident -working-tree-encoding\n";
@@ -35,7 +32,7 @@ pub struct Upstream(Arc<Mutex<Option<String>>>);
 
 impl Upstream {
     /// No file of the office changes while this is held, so a reader never sees half a commit.
-    pub(crate) fn fault(&self) -> MutexGuard<'_, Option<String>> {
+    pub fn fault(&self) -> MutexGuard<'_, Option<String>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -44,7 +41,7 @@ pub struct Follower {
     address: Address,
     /// The office's path in the repository; empty for its top.
     within: String,
-    state: StateFolder,
+    state: PathBuf,
     home: PathBuf,
 }
 
@@ -65,38 +62,37 @@ impl Follower {
         let within = parts.join("/");
         // Without credentials, so that a new token finds the same password.
         let source = format!("{}\0{within}", address.to_string().trim_end_matches('/'));
-        let key = &fingerprint(source.as_bytes())[..12];
+        let key = &short_name(source.as_bytes());
         // The default state folder is named after an office's path, for which this stands in.
-        let state = StateFolder::locate(state_dir, &Path::new("/").join(key).join("repo"))?;
-        let home = state.path().join(format!("clone-{key}"));
+        let state = state_path(state_dir, &Path::new("/").join(key).join("repo"))?;
+        let home = state.join(format!("clone-{key}"));
         Ok(Self { address, within, state, home })
     }
 
-    pub fn office(&self) -> Office {
-        Office { dir: self.home.join("office"), state_dir: Some(self.state.path().to_owned()) }
+    /// Where the office is checked out.
+    pub fn office(&self) -> PathBuf {
+        self.home.join("office")
     }
 
-    /// Pulls now, and again after each `pause` for as long as the answer is kept.
-    pub fn start(self, pause: Duration) -> Upstream {
+    pub fn state(&self) -> &Path {
+        &self.state
+    }
+
+    /// What is known before the first pull.
+    pub fn upstream(&self) -> Upstream {
         let waiting = format!("{} has not answered since the server started.", self.address);
-        let upstream = Upstream(Arc::new(Mutex::new(Some(waiting))));
-        let kept = Arc::downgrade(&upstream.0);
-        let (pulled, first) = mpsc::channel();
-        std::thread::spawn(move || {
-            while let Some(upstream) = kept.upgrade().map(Upstream) {
-                if let Err(error) = self.pull(&upstream) {
-                    *upstream.fault() = Some(format!(
-                        "Reports are not arriving, because {} cannot be followed: {}",
-                        self.address,
-                        self.address.redact(&format!("{error:#}"))
-                    ));
-                }
-                let _ = pulled.send(());
-                std::thread::sleep(pause);
-            }
-        });
-        let _ = first.recv_timeout(START_UP_WAIT);
-        upstream
+        Upstream(Arc::new(Mutex::new(Some(waiting))))
+    }
+
+    /// Pulls once, and records in `upstream` how that went.
+    pub fn pull_and_record(&self, upstream: &Upstream) {
+        if let Err(error) = self.pull(upstream) {
+            *upstream.fault() = Some(format!(
+                "Reports are not arriving, because {} cannot be followed: {}",
+                self.address,
+                self.address.redact(&format!("{error:#}"))
+            ));
+        }
     }
 
     /// Pulls once, and returns the path of every file in the repository.
@@ -112,15 +108,15 @@ impl Follower {
     }
 
     fn pull(&self, upstream: &Upstream) -> anyhow::Result<()> {
-        self.state.open()?;
         let unwritable = || self.unwritable();
+        Folder::state(&self.state).open_to_write().with_context(unwritable)?;
         fs::create_dir_all(&self.home).with_context(unwritable)?;
         let _turn = take_turn(&self.home)?;
         // It is our turn, so these can only have been left by a git that was killed.
         for name in ["index", "shallow", "config", "HEAD", "packed-refs", FOLLOWED] {
             let _ = fs::remove_file(self.home.join(format!("git/{name}.lock")));
         }
-        let office = self.office().dir;
+        let office = self.office();
         if ["git/HEAD", "git/info/attributes"].iter().any(|name| !self.home.join(name).exists()) {
             self.create("sha1")?;
         }

@@ -13,7 +13,7 @@ use anyhow::{Context, anyhow, bail};
 use rustix::process::{Pid, Signal, kill_process_group, setsid};
 
 use super::address::without_users;
-use crate::folder::io_cause;
+use crate::io_cause;
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 const LONGEST_TURN: Duration = Duration::from_secs(600);

@@ -15,12 +15,11 @@ use clap::Args;
 use lamplight_rules::desks::report::Report;
 use lamplight_rules::time::stamp::Setting;
 use lamplight_rules::{config, limits};
+use lamplight_service::operations::{AmendStatus, Operation};
+use lamplight_service::state::history::Journal;
 use lamplight_shared::time::{DAY, HOUR};
 use lamplight_shared::{Stamp, State};
 use lamplight_store::clock;
-use lamplight_store::office::{self, Office};
-use lamplight_store::state::StateFolder;
-use lamplight_store::state::history::Journal;
 
 use self::cast::{Bot, Part};
 use super::serve::Serving;
@@ -51,16 +50,17 @@ impl Demo {
         furnish(&office, &bots, clock::now())
             .with_context(|| format!("the example cannot be written to {}", office.display()))?;
         let past = history::invent(&bots, clock::now());
-        Journal::seed(&StateFolder::locate(Some(&state), &office)?, &past)?;
+        let folders = Folders { dir: office.clone(), state_dir: Some(state) };
+        Journal::seed(folders.storage().state()?, &past)?;
         output::notice(&format!(
             "the example office is in {}; edit it and watch",
             office.display()
         ));
-        let workplace = office.clone();
+        let workplace = folders.clone();
         std::thread::spawn(move || runs::work(&workplace));
-        let workplace = office.clone();
+        let workplace = folders.clone();
         std::thread::spawn(move || work(&workplace, &bots));
-        self.serve.serve(&Office { dir: office, state_dir: Some(state) }, None, true)
+        self.serve.serve(folders.storage(), None, true)
     }
 }
 
@@ -120,7 +120,7 @@ fn furnish(office: &Path, bots: &[Bot], now: Stamp) -> anyhow::Result<()> {
 }
 
 /// Keeps the live bots reporting, each in its turn and at least every few minutes.
-fn work(office: &Path, bots: &[Bot]) {
+fn work(folders: &Folders, bots: &[Bot]) {
     const BEATS_IN_A_ROUND: usize = 600;
     let live: Vec<_> = bots
         .iter()
@@ -138,7 +138,7 @@ fn work(office: &Path, bots: &[Bot]) {
                     Part::Busy => bot.report(State::Working, round),
                     _ => Report::default(),
                 };
-                if let Err(error) = office::report(office, &bot.id, &report) {
+                if let Err(error) = folders.execute(AmendStatus::on(&bot.id, report)) {
                     tracing::warn!(error = format!("{error:#}"), "an example bot could not report");
                 }
             }

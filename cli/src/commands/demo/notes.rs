@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use lamplight_rules::notes::{Addition, Subject};
+use lamplight_service::operations::notes;
 use lamplight_shared::Stamp;
 use lamplight_shared::time::HOUR;
-use lamplight_store::office::notes;
+use lamplight_store::folder::Folder;
 
 use super::cast::Bot;
 
@@ -26,7 +27,7 @@ pub fn furnish(office: &Path, bots: &[Bot], now: Stamp) -> anyhow::Result<()> {
     ];
     for (bot, (hours_ago, subject, text)) in bots.iter().cycle().zip(entries) {
         let addition = Addition { subject, text: text.to_owned() };
-        notes::add(office, &bot.id, &addition, now + -hours_ago * HOUR)?;
+        notes::append(&Folder::office(office), &bot.id, &addition, now + -hours_ago * HOUR)?;
     }
     Ok(())
 }

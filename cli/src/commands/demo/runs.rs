@@ -9,9 +9,12 @@ use lamplight_rules::runs::log::{self, Entry};
 use lamplight_rules::runs::plan::{Plan, PlannedTask};
 use lamplight_rules::runs::write;
 use lamplight_rules::time::cadence::Period;
+use lamplight_service::office::RUNS;
+use lamplight_service::operations::{ChangeRun, Operation};
 use lamplight_shared::Stamp;
 use lamplight_shared::time::{DAY, MINUTE};
-use lamplight_store::office::runs::{self, RUNS};
+
+use crate::options::Folders;
 
 const LIVING: &str = "backfill-tickets";
 const TICKETS: u32 = 90_000;
@@ -65,9 +68,9 @@ pub fn furnish(office: &Path, now: Stamp) -> anyhow::Result<()> {
 }
 
 /// Keeps the run that is under way moving.
-pub fn work(office: &Path) {
+pub fn work(folders: &Folders) {
     for labelled in (0..TICKETS).step_by(9) {
-        if runs::change(office, LIVING, &progress("label", labelled.into())).is_err() {
+        if folders.execute(ChangeRun::on(LIVING, progress("label", labelled.into()))).is_err() {
             return;
         }
         std::thread::sleep(Duration::from_secs(30));

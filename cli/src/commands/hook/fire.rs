@@ -15,14 +15,14 @@ use lamplight_rules::desks::report::{JobEvent, Report};
 use lamplight_rules::jobs::hooks::Runtime;
 use lamplight_rules::jobs::hooks::payload::Payload;
 use lamplight_rules::time::cadence::Period;
+use lamplight_service::operations::{AmendStatus, Operation};
 use lamplight_shared::Size;
-use lamplight_store::office::Office;
 
 use super::project::Project;
 use super::{Destination, log};
+use crate::backend::Backend;
 use crate::options::{self, Folders};
 use crate::output;
-use crate::place::Place;
 
 /// Claude Code gives all of a conversation's closing hooks a second and a half.
 const USUAL_WAIT: Duration = Duration::from_millis(800);
@@ -42,13 +42,13 @@ pub fn run(runtime: Runtime, destination: Destination, folders: &Folders) {
     if payload.as_ref().map_or(runtime == Runtime::Cursor, |read| read.name() == CURSOR_PROMPT) {
         let_cursor_continue();
     }
-    let own_folders = Folders { dir: folders.dir.clone(), state_dir: folders.state_dir.clone() };
+    let own_folders = folders.clone();
     let reported = payload.and_then(|payload| {
         let late = "the report took too long and was given up; check the server, or what holds the desk's lock, or allow longer with --wait";
         within(deadline, late, move || report(runtime, &payload, &destination, &own_folders))
     });
     if let Err(error) = reported {
-        keep(folders.office(), runtime.word(), &error);
+        keep(folders.clone(), runtime.word(), &error);
     }
 }
 
@@ -63,11 +63,11 @@ fn report(
     let desk = destination.desk().map_or_else(|| project.desk(), |desk| Ok(desk.to_owned()))?;
     let event = JobEvent::Conversation(Event { branch: project.branch(), ..event });
     let report = Report { event: Some(event), ..Report::default() };
-    let filed = Place::new(folders, &destination.remote)
-        .and_then(|place| place.report(&desk, &report))
+    let saved = Backend::new(folders, &destination.remote)
+        .and_then(|backend| Ok(backend.execute(AmendStatus::on(&desk, report))?))
         .with_context(|| format!("desk {desk}"))?;
     // The log is the only place where anyone could learn that a damaged file was set aside.
-    filed.notice.map_or(Ok(()), |notice| bail!(notice))
+    saved.notice.map_or(Ok(()), |notice| bail!(notice))
 }
 
 /// If the command line that could not be parsed was a runtime's call, logs the error and says so.
@@ -100,7 +100,7 @@ pub fn absorb_usage_error(error: &clap::Error) -> bool {
         let values = [apart, joined.map(OsString::from), std::env::var_os(variable)];
         values.into_iter().flatten().find(|value| !value.is_empty()).map(PathBuf::from)
     };
-    let office = Office {
+    let folders = Folders {
         dir: folder("--dir", "LAMPLIGHT_DIR").unwrap_or_else(|| "office".into()),
         state_dir: folder("--state-dir", "LAMPLIGHT_STATE_DIR"),
     };
@@ -108,7 +108,7 @@ pub fn absorb_usage_error(error: &clap::Error) -> bool {
     let cause = text.lines().next().and_then(|line| line.strip_prefix("error: "));
     let cause = cause.unwrap_or("no runtime is named");
     let error = anyhow!("{cause}; run `lamplight hook install` again");
-    keep(office, named.map_or("hook", |word| word), &error);
+    keep(folders, named.map_or("hook", |word| word), &error);
     true
 }
 
@@ -116,11 +116,12 @@ fn let_cursor_continue() {
     let _ = output::plain("{\"continue\":true}\n");
 }
 
-fn keep(office: Office, runtime: &str, error: &anyhow::Error) {
+fn keep(folders: Folders, runtime: &str, error: &anyhow::Error) {
     let cause = format!("{runtime}: {error:#}");
     let entry = cause.clone();
-    let kept =
-        within(Instant::now() + LOG_WAIT, "it took too long", move || log::add(&office, &entry));
+    let kept = within(Instant::now() + LOG_WAIT, "it took too long", move || {
+        log::add(&folders.storage(), &entry)
+    });
     // With exit code 0, no runtime shows standard error to its model.
     if let Err(fault) = kept {
         output::notice(&format!("{cause} (This could not be logged: {fault:#}.)"));

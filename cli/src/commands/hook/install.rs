@@ -13,8 +13,7 @@ use lamplight_rules::jobs::hooks::settings::{self, Edited};
 use lamplight_rules::limits;
 use lamplight_rules::reading::names::check_id;
 use lamplight_rules::runs::recovery::shell_word;
-use lamplight_store::folder::io_cause;
-use lamplight_store::office;
+use lamplight_store::io_cause;
 
 use super::Destination;
 use crate::client;
@@ -50,7 +49,7 @@ impl Install {
         let (runtime, binary) = (target.runtime, binary()?);
         let server = destination.remote.address().map(client::base);
         if server.is_none() {
-            office::open(&folders.dir)?;
+            folders.storage().office()?;
         }
         // Pinned even beside a server, since the office's path is what finds the log.
         let mut pinned = vec!["--dir".to_owned(), absolute(&folders.dir)?];

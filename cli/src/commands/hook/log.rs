@@ -1,10 +1,10 @@
 //! Why hooks failed. They may not say so themselves.
 
+use lamplight_service::Storage;
+use lamplight_service::state::StateFile;
 use lamplight_shared::Stamp;
 use lamplight_shared::wording::cut;
 use lamplight_store::clock;
-use lamplight_store::office::Office;
-use lamplight_store::state::StateFile;
 use serde::{Deserialize, Serialize};
 
 use crate::output::{DIM, PLAIN, Screen};
@@ -31,24 +31,24 @@ impl StateFile for Log {
     const VERSION: u32 = 1;
 }
 
-pub fn add(office: &Office, cause: &str) -> anyhow::Result<()> {
+pub fn add(storage: &Storage, cause: &str) -> anyhow::Result<()> {
     let (cause, now) = (cut(cause, LONGEST_CAUSE), clock::now());
-    office.state()?.update(|Log { failures }| {
+    Ok(Log::update(storage.state()?, |Log { failures }| {
         let earlier = failures.iter().position(|failure| failure.cause == cause);
-        let earlier = earlier.map(|place| failures.remove(place));
+        let earlier = earlier.map(|index| failures.remove(index));
         let (first, times) = earlier.map_or((now, 0), |failure| (failure.first, failure.times));
         failures.push(Failure { cause, first, last: now, times: times.saturating_add(1) });
         failures.drain(..failures.len().saturating_sub(MOST_CAUSES));
         Ok(())
-    })
+    })?)
 }
 
-pub fn show(office: &Office) -> anyhow::Result<()> {
-    let state = office.state()?;
-    let Log { failures } = state.load()?;
+pub fn show(storage: &Storage) -> anyhow::Result<()> {
+    let state = storage.state()?;
+    let Log { failures } = Log::load(state)?;
     let mut screen = Screen::new();
     if failures.is_empty() {
-        screen.line(PLAIN, &format!("No hook failure is logged in {}.", state.path().display()));
+        screen.line(PLAIN, &format!("No hook failure is logged in {}.", state.describe("")));
         screen.line(DIM, "Each office has its own log: pass the --dir that the hook is given.");
     }
     let row = |Failure { cause, first, last, times }| {

@@ -9,9 +9,9 @@ use clap::{Args, Subcommand};
 use lamplight_rules::jobs::hooks::Runtime;
 use lamplight_rules::time::cadence::Period;
 
+use crate::backend::Remote;
 use crate::options::Folders;
 use crate::output::Outcome;
-use crate::place::Remote;
 
 pub use self::fire::absorb_usage_error;
 
@@ -70,7 +70,7 @@ impl Hook {
         match self {
             Self::Install(command) => command.run(folders)?,
             Self::Uninstall(settings) => settings.uninstall()?,
-            Self::Log => log::show(&folders.office())?,
+            Self::Log => log::show(&folders.storage())?,
             Self::Claude(destination) => fire::run(Runtime::Claude, destination, folders),
             Self::Codex(destination) => fire::run(Runtime::Codex, destination, folders),
             Self::Gemini(destination) => fire::run(Runtime::Gemini, destination, folders),

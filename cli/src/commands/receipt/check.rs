@@ -3,18 +3,20 @@
 use std::time::Duration;
 
 use clap::Args;
-use lamplight_rules::receipts::verdict::{CycleVerdict, NoCycle, Question};
+use lamplight_rules::receipts::verdict::{CycleVerdict, Question};
 use lamplight_rules::time::cadence::Period;
+use lamplight_service::operations::{GetVerdict, Operation};
+use lamplight_service::state::StateFile;
+use lamplight_service::state::keys::Keys;
+use lamplight_shared::ErrorCode;
 use lamplight_shared::Stamp;
 use lamplight_shared::receipts::Verdict;
 use lamplight_shared::time::MINUTE;
 use lamplight_store::clock;
-use lamplight_store::state::keys::Keys;
 
-use crate::client::Unreachable;
+use crate::backend::Backend;
 use crate::options::{self, Folders, When};
 use crate::output::{self, Outcome, Screen};
-use crate::place::Place;
 
 const WAITING_PAUSE: Duration = Duration::from_secs(1);
 
@@ -52,7 +54,7 @@ pub struct Check {
 impl Check {
     pub fn run(
         self,
-        place: impl Fn() -> anyhow::Result<Place>,
+        backend: impl Fn() -> anyhow::Result<Backend>,
         folders: &Folders,
     ) -> anyhow::Result<Outcome> {
         let question = Question {
@@ -65,15 +67,17 @@ impl Check {
         };
         let verdict = || {
             // A key that this host knows must hold, whatever a server knows.
-            let keys = folders.office().state()?.load::<Keys>()?.accepted(&self.producer);
+            let keys = Keys::load(folders.storage().state()?)?.accepted(&self.producer);
             let trusted = (!keys.is_empty())
                 .then(|| keys.iter().map(ToString::to_string).collect::<Vec<_>>().join(","));
-            place()?.verdict(&self.producer, &Question { trusted, ..question.clone() })
+            let question = Question { trusted, ..question.clone() };
+            Ok(backend()?.execute(GetVerdict::on(&self.producer, question))?)
         };
         // Exit 1 means that the producer failed, so no trouble of our own may end in it.
         let ask = || match verdict() {
-            Err(error) if !error.is::<NoCycle>() => {
-                let grace_left = error.is::<Unreachable>().then_some(MINUTE);
+            Err(error) if output::code_of(&error) != Some(ErrorCode::NoCycle) => {
+                let grace_left =
+                    (output::code_of(&error) == Some(ErrorCode::Unavailable)).then_some(MINUTE);
                 Ok(CycleVerdict {
                     sentence: format!("{error:#}"),
                     grace_left,

@@ -6,14 +6,15 @@ mod sign;
 
 use clap::{Args, Subcommand};
 use lamplight_rules::receipts::signature::PublicKey;
+use lamplight_service::operations::receipts::{KeyChange, ReceiptsQuery};
+use lamplight_service::operations::{ChangeKeys, ListReceipts, Operation};
 use lamplight_shared::Stamp;
 use lamplight_shared::receipts::{Producer, Verdict};
 use lamplight_store::clock;
-use lamplight_store::office::receipts::KeyChange;
 
+use crate::backend::{Backend, Remote};
 use crate::options::{self, Folders};
 use crate::output::{self, Cell, DIM, Outcome, PLAIN, Screen};
-use crate::place::{Place, Remote};
 
 /// Make producers account for an empty queue
 #[derive(Args)]
@@ -59,19 +60,19 @@ enum Command {
 
 impl Receipts {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
-        let place = || Place::new(folders, &self.remote);
+        let backend = || Backend::new(folders, &self.remote);
         let change_keys = |producer: &str, change| {
-            let place = place()?;
-            if matches!(place, Place::Folder(_)) {
-                folders.state_of_existing_office()?;
+            let backend = backend()?;
+            if backend.is_local() {
+                folders.require_known_state()?;
             }
-            place.change_keys(producer, &change)
+            anyhow::Ok(backend.execute(ChangeKeys::on(producer, change))?)
         };
         match self.command {
-            Command::Sign(command) => command.run(&place()?, folders)?,
-            Command::Check(command) => return command.run(place, folders),
+            Command::Sign(command) => command.run(&backend()?, folders)?,
+            Command::Check(command) => return command.run(backend, folders),
             Command::List { producer, limit, json } => {
-                list(&place()?, producer.as_deref(), limit, json)?
+                list(&backend()?, producer.as_deref(), limit, json)?
             }
             Command::Key { producer } => {
                 output::plain(&format!("{}\n", change_keys(&producer, KeyChange::Make)?))?
@@ -87,14 +88,21 @@ impl Receipts {
     }
 }
 
-fn list(place: &Place, producer: Option<&str>, limit: usize, as_json: bool) -> anyhow::Result<()> {
+fn list(
+    backend: &Backend,
+    producer: Option<&str>,
+    limit: usize,
+    as_json: bool,
+) -> anyhow::Result<()> {
+    let receipts =
+        |producer| backend.execute(ListReceipts::on(producer, ReceiptsQuery { most: Some(limit) }));
     let now = clock::now();
     let rows: Vec<_> = match producer {
-        None if as_json => return output::json(&place.producers()?),
-        None => place.producers()?.iter().map(|producer| producer_row(producer, now)).collect(),
-        Some(producer) if as_json => return output::json(&place.receipts(producer, limit)?),
+        None if as_json => return output::json(&backend.producers()?),
+        None => backend.producers()?.iter().map(|producer| producer_row(producer, now)).collect(),
+        Some(producer) if as_json => return output::json(&receipts(producer)?),
         Some(producer) => {
-            let rows = place.receipts(producer, limit)?.into_iter().map(|filed| {
+            let rows = receipts(producer)?.into_iter().map(|filed| {
                 let (verdict, run, sentence) = match filed.valid(now) {
                     Ok(receipt) => (receipt.verdict(), receipt.run_id.clone(), receipt.sentence()),
                     Err(cause) => (Verdict::Unestablished, None, cause),

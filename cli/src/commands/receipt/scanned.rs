@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::anyhow;
-use lamplight_store::folder::io_cause;
+use lamplight_store::io_cause;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use lamplight_rules::receipts::receipt::{Ending, Receipt};
+use lamplight_service::operations::{FileReceipt, Operation};
+use lamplight_service::state::StateFile;
+use lamplight_service::state::keys::Keys;
 use lamplight_store::clock;
-use lamplight_store::state::keys::Keys;
 
+use crate::backend::Backend;
 use crate::options::{self, Folders};
 use crate::output::{PLAIN, Screen};
-use crate::place::Place;
 
 /// File a receipt, as the last thing that a producer does, and print its path
 #[derive(Args)]
@@ -51,7 +53,7 @@ pub struct Sign {
 }
 
 impl Sign {
-    pub fn run(self, place: &Place, folders: &Folders) -> anyhow::Result<()> {
+    pub fn run(self, backend: &Backend, folders: &Folders) -> anyhow::Result<()> {
         let mut rejected = BTreeMap::<_, u64>::new();
         for (ground, count) in self.rejected {
             let sum = rejected.entry(ground).or_default();
@@ -70,17 +72,14 @@ impl Sign {
             reason: self.reason,
             signature: None,
         };
-        if matches!(place, Place::Server(_)) {
+        if !backend.is_local() {
             // A key that is here signs here, and so never has to reach the server.
-            folders
-                .office()
-                .state()?
-                .load::<Keys>()?
+            Keys::load(folders.storage().state()?)?
                 .secret(&receipt.producer)
                 .inspect(|key| receipt.sign(key));
         }
         let mut screen = Screen::new();
-        screen.line(PLAIN, &place.file_receipt(receipt)?);
+        screen.line(PLAIN, &backend.execute(FileReceipt::on(&receipt.producer.clone(), receipt))?);
         screen.show()
     }
 }

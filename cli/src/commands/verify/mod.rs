@@ -7,6 +7,7 @@ mod targets;
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
+use lamplight_service::operations::{BoardQuery, GetBoard, Operation};
 use lamplight_shared::Board;
 use lamplight_shared::time::DAY;
 use lamplight_store::clock;
@@ -93,7 +94,9 @@ impl Verify {
             std::env::var("LAMPLIGHT_TOKEN").is_ok_and(|token| !token.trim().is_empty()),
             "give --repo or --dir, or a read token in LAMPLIGHT_TOKEN; --min-filed 0 checks the gate alone"
         );
-        Client::new(&self.url)?.get(&probe::past_caches("api/board"))
+        // No cache has seen this tag, and neither has the server, which then sends the whole board.
+        let since = Some(format!("{:032x}", fastrand::u128(..)));
+        Ok(Client::new(&self.url)?.execute(GetBoard::with(BoardQuery { since }))?)
     }
 }
 

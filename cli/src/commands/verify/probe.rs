@@ -1,11 +1,13 @@
 //! Asking as a stranger, and judging the answers.
 
 use std::io::Read;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::anyhow;
 use lamplight_api::PROBE_HEADER;
+use lamplight_service::outward;
 use lamplight_shared::wording::{count, cut};
 use ureq::Agent;
 use ureq::config::AutoHeaderValue;
@@ -13,7 +15,6 @@ use ureq::http::{HeaderMap, Method, Request, StatusCode};
 
 use super::report::{Finding, Report};
 use super::targets::{Kind, Target};
-use crate::outward;
 
 const AT_ONCE: usize = 8;
 const TIME_LIMIT: Duration = Duration::from_secs(15);
@@ -36,7 +37,7 @@ struct Stranger {
     base: String,
 }
 
-struct Answer {
+struct Response {
     status: StatusCode,
     headers: HeaderMap,
     body: String,
@@ -88,7 +89,7 @@ pub fn all(targets: &[Target], report: &mut Report) {
 }
 
 /// The path with a query that no cache has seen.
-pub fn past_caches(path: &str) -> String {
+fn past_caches(path: &str) -> String {
     let joint = if path.contains('?') { '&' } else { '?' };
     format!("{path}{joint}verify={:032x}", fastrand::u128(..))
 }
@@ -143,7 +144,7 @@ impl Stranger {
         verdict
     }
 
-    fn finding(&self, target: &Target, answer: &Answer, coding: Option<&str>) -> Finding {
+    fn finding(&self, target: &Target, answer: &Response, coding: Option<&str>) -> Finding {
         // Some caches, nginx among them, do not announce themselves.
         let by_comparison = || {
             let is_storable = target.method == Method::GET && answer.status.is_success();
@@ -167,7 +168,7 @@ impl Stranger {
     }
 
     /// Tries twice, since a kept connection may have been closed and no request changes anything.
-    fn ask(&self, target: &Target, path: &str, coding: Option<&str>) -> anyhow::Result<Answer> {
+    fn ask(&self, target: &Target, path: &str, coding: Option<&str>) -> anyhow::Result<Response> {
         let once = || {
             let url = format!("{}{path}", self.base);
             let mut request = Request::builder().method(&target.method).uri(url);
@@ -191,13 +192,13 @@ impl Stranger {
                 read?;
             }
             let body = String::from_utf8_lossy(&bytes).into_owned();
-            anyhow::Ok(Answer { status: head.status, headers: head.headers, body })
+            anyhow::Ok(Response { status: head.status, headers: head.headers, body })
         };
         once().or_else(|_| once())
     }
 }
 
-impl Answer {
+impl Response {
     fn is_right_for(&self, target: &Target) -> bool {
         match target.kind {
             Kind::Allowed => !self.body.contains(BOARD_MARK),

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use lamplight_shared::Board;
 use lamplight_store::git::{Address, Follower};
-use lamplight_store::office::{self, Office};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::place::Place;
+use crate::backend::Backend;
+use crate::options::Folders;
 
 pub struct Source {
     /// The office's own path, with which the paths of its files begin.
@@ -22,7 +22,10 @@ pub struct Source {
 
 impl Source {
     pub fn folder(dir: &Path) -> anyhow::Result<Self> {
-        office::open(dir)?;
+        let scratch = scratch()?;
+        let folders =
+            Folders { dir: dir.to_owned(), state_dir: Some(scratch.path().join("state")) };
+        folders.storage().office()?;
         let prefix = PathBuf::from(dir.canonicalize()?.file_name().unwrap_or_default());
         let (mut files, mut unlisted) = (Vec::new(), None);
         let walk = WalkDir::new(dir).min_depth(1).into_iter();
@@ -33,20 +36,20 @@ impl Source {
                 Err(error) => unlisted = Some(format!("Some files were not listed: {error}")),
             }
         }
-        let scratch = scratch()?;
-        let office = Office { dir: dir.to_owned(), state_dir: Some(scratch.path().join("state")) };
-        Ok(Self { prefix, files, unlisted, board: Place::Folder(office).board(None) })
+        Ok(Self { prefix, files, unlisted, board: Backend::local(&folders).board(None) })
     }
 
     /// Lists the whole repository: a host that publishes it does not stop at the office.
     pub fn repository(url: &str, dir: &Path) -> anyhow::Result<Self> {
         let scratch = scratch()?;
         let follower = Follower::new(Address::new(url), dir, Some(&scratch.path().join("state")))?;
+        let folders =
+            Folders { dir: follower.office(), state_dir: Some(follower.state().to_owned()) };
         Ok(Self {
             prefix: dir.iter().filter(|part| *part != ".").collect(),
             files: follower.pull_and_list()?,
             unlisted: None,
-            board: Place::Folder(follower.office()).board(None),
+            board: Backend::local(&folders).board(None),
         })
     }
 }

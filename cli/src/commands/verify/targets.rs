@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use lamplight_api::{Need, routes};
+use lamplight_api::routes;
+use lamplight_service::Need;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use ureq::http::Method;
 

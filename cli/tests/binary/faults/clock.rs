@@ -10,34 +10,40 @@ use lamplight_store::clock;
 use serde_json::json;
 
 use super::{await_needs, detail, looks, serve_after, session, snooze};
-use crate::support::{Place, Served, eventually};
+use crate::support::{Sandbox, Served, eventually};
 
 /// The command that serves under a clock that [`set_clock`] steps. Timers follow it too.
-pub fn serve_with_false_timers(place: &Place) -> Command {
-    let library = place.sh_ok("faketime -m -f +0 printenv LD_PRELOAD");
+pub fn serve_with_false_timers(sandbox: &Sandbox) -> Command {
+    let library = sandbox.sh_ok("faketime -m -f +0 printenv LD_PRELOAD");
     let settings = "FAKETIME_TIMESTAMP_FILE=$PWD/clock FAKETIME_NO_CACHE=1 NO_FAKE_STAT=1";
-    serve_after(place, &format!("export LD_PRELOAD='{library}' {settings}"))
+    serve_after(sandbox, &format!("export LD_PRELOAD='{library}' {settings}"))
 }
 
 /// In seconds from the true time.
-pub fn set_clock(place: &Place, offset: i64) {
-    fs::write(place.path("clock.new"), format!("{offset:+}\n")).unwrap();
-    fs::rename(place.path("clock.new"), place.path("clock")).unwrap();
+pub fn set_clock(sandbox: &Sandbox, offset: i64) {
+    fs::write(sandbox.path("clock.new"), format!("{offset:+}\n")).unwrap();
+    fs::rename(sandbox.path("clock.new"), sandbox.path("clock")).unwrap();
 }
 
 /// As when a clock is really set, timers take no notice.
-fn serve(place: &Place, offset: i64) -> Served {
-    set_clock(place, offset);
-    place.start(serve_with_false_timers(place).env("FAKETIME_DONT_FAKE_MONOTONIC", "1"))
+fn serve(sandbox: &Sandbox, offset: i64) -> Served {
+    serve_with(sandbox, offset, &[])
+}
+
+pub fn serve_with(sandbox: &Sandbox, offset: i64, options: &[&str]) -> Served {
+    set_clock(sandbox, offset);
+    sandbox.start(
+        serve_with_false_timers(sandbox).args(options).env("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
+    )
 }
 
 /// Files a status as a bot would whose machine's clock is that far off.
-fn report(place: &Place, state: &str, offset: i64) {
+fn report(sandbox: &Sandbox, state: &str, offset: i64) {
     let now = clock::now() + offset;
-    place.write(".job", json!({ "state": state, "updated": now }).to_string());
+    sandbox.write(".job", json!({ "state": state, "updated": now }).to_string());
     let written = UNIX_EPOCH + Duration::from_secs(now.unix().unsigned_abs());
-    File::open(place.path("office/.job")).unwrap().set_modified(written).unwrap();
-    fs::rename(place.path("office/.job"), place.path("office/job.json")).unwrap();
+    File::open(sandbox.path("office/.job")).unwrap().set_modified(written).unwrap();
+    fs::rename(sandbox.path("office/.job"), sandbox.path("office/job.json")).unwrap();
 }
 
 #[track_caller]
@@ -54,46 +60,48 @@ fn assert_remembers(served: &Served, words: &[&str]) {
 }
 
 /// A server that has seen its one desk idle, and then working.
-fn with_a_past() -> (Place, Served) {
-    let place = Place::new();
-    report(&place, "idle", 0);
-    let served = serve(&place, 0);
+fn with_a_past() -> (Sandbox, Served) {
+    let sandbox = Sandbox::new();
+    report(&sandbox, "idle", 0);
+    let served = serve(&sandbox, 0);
     await_look(&served, "idle");
-    report(&place, "working", 0);
+    report(&sandbox, "working", 0);
     await_look(&served, "working");
-    (place, served)
+    (sandbox, served)
 }
 
 #[test]
 fn a_clock_set_back_loses_no_history_and_believes_no_stamp_from_its_future() {
-    let (place, served) = with_a_past();
-    set_clock(&place, -2 * HOUR);
+    let (sandbox, served) = with_a_past();
+    set_clock(&sandbox, -2 * HOUR);
     assert_eq!(await_needs(&served, &["stale:job"]).desks[0].updated, None);
-    report(&place, "parked", -2 * HOUR);
+    report(&sandbox, "parked", -2 * HOUR);
     await_look(&served, "parked");
     assert_remembers(&served, &["idle", "working", "parked"]);
     assert!(served.stop().success());
 
-    let served = serve(&place, -2 * HOUR);
+    let served = serve(&sandbox, -2 * HOUR);
     await_look(&served, "parked");
     assert_remembers(&served, &["idle", "working", "parked"]);
-    set_clock(&place, 0);
-    report(&place, "blocked", 0);
+    set_clock(&sandbox, 0);
+    report(&sandbox, "blocked", 0);
     await_look(&served, "blocked");
     assert_remembers(&served, &["idle", "working", "parked", "blocked"]);
-    assert!(clock::now() - detail(&served, "job").more.history.unwrap().spans[1].from < HOUR);
+    // The step forward might as well have been a sleep.
+    let spans = detail(&served, "job").more.history.unwrap().spans;
+    assert!(spans[1..].iter().any(|span| span.tier.is_none() && span.until - span.from > HOUR));
 }
 
 #[test]
 fn a_clock_set_a_year_forward_and_then_right_loses_nothing() {
-    let (place, served) = with_a_past();
+    let (sandbox, served) = with_a_past();
     let before = served.board();
-    set_clock(&place, 365 * DAY);
+    set_clock(&sandbox, 365 * DAY);
     assert_eq!(await_needs(&served, &["stale:job"]).tier, Tier::Cold);
     eventually(|| {
         (detail(&served, "job").more.history?.spans.last()?.tier? == Tier::Cold).then_some(())
     });
-    set_clock(&place, 0);
+    set_clock(&sandbox, 0);
     served.board_when(|board| *board == before);
     await_look(&served, "working");
     assert_remembers(&served, &["idle", "working"]);
@@ -101,22 +109,22 @@ fn a_clock_set_a_year_forward_and_then_right_loses_nothing() {
 
 #[test]
 fn a_server_that_starts_before_its_clock_is_set_believes_the_office_afterwards() {
-    let place = Place::new();
-    super::writers::furnish(&place);
-    let truth = place.serve().board();
-    let served = serve(&place, -3_650 * DAY);
+    let sandbox = Sandbox::new();
+    super::writers::furnish(&sandbox);
+    let truth = sandbox.serve().board();
+    let served = serve(&sandbox, -3_650 * DAY);
     assert_eq!(served.board().desks[0].updated, None);
-    set_clock(&place, 0);
+    set_clock(&sandbox, 0);
     served.board_when(|board| *board == truth);
 }
 
 #[test]
 fn a_clock_set_back_does_not_stretch_a_snooze_into_months() {
-    let place = Place::new();
-    report(&place, "blocked", 0);
-    let served = serve(&place, 0);
+    let sandbox = Sandbox::new();
+    report(&sandbox, "blocked", 0);
+    let served = serve(&sandbox, 0);
     assert_eq!(snooze(&served, &session(&served), "job"), 204);
     served.board_when(|board| board.attention[0].snoozed_until.is_some());
-    set_clock(&place, -90 * DAY);
+    set_clock(&sandbox, -90 * DAY);
     served.board_when(|board| board.attention[0].snoozed_until.is_none());
 }

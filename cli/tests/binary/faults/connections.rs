@@ -8,7 +8,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::clock::{serve_with_false_timers, set_clock};
 use super::{await_needs, serve_after, through};
-use crate::support::{Place, Served, eventually};
+use crate::support::{Sandbox, Served, eventually};
 
 const HEALTH: &str = "GET /healthz HTTP/1.1\r\nhost: a\r\n\r\n";
 /// Silent; stalled in the head; stalled in the body; idle after an answer.
@@ -34,16 +34,17 @@ fn is_open(mut stream: &TcpStream) -> bool {
 fn serve_in_a_crowd(limit: &str) -> usize {
     let most = getrlimit(Resource::Nofile).maximum;
     setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most }).unwrap();
-    let place = Place::new();
-    place.ok(&["report", "job"]);
-    let served = place.start(&mut serve_after(&place, limit));
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["report", "job"]);
+    let served = sandbox.start(&mut serve_after(&sandbox, limit));
     let mut crowd = Vec::new();
     for _ in 0..20 {
         crowd.extend(OPENINGS.iter().cycle().take(100).map(|opening| open(&served, opening)));
         assert_eq!(served.board().attention, []);
     }
-    place
-        .sh_ok(&(through(&place, &served, "--desk job") + "lamplight report job --block 'No key'"));
+    sandbox.sh_ok(
+        &(through(&sandbox, &served, "--desk job") + "lamplight report job --block 'No key'"),
+    );
     await_needs(&served, &["blocked:job"]);
     let still_open = crowd.iter().filter(|stream| is_open(stream)).count();
     assert!(served.stop().success());
@@ -62,12 +63,12 @@ fn past_a_hard_limit_the_quietest_connections_make_room() {
 
 #[test]
 fn every_kind_of_stalled_connection_is_closed_in_the_end() {
-    let place = Place::new();
-    set_clock(&place, 0);
-    let served = place.start(&mut serve_with_false_timers(&place));
+    let sandbox = Sandbox::new();
+    set_clock(&sandbox, 0);
+    let served = sandbox.start(&mut serve_with_false_timers(&sandbox));
     let stalled = OPENINGS.map(|opening| open(&served, opening));
     // This one asks for more than the buffers between us hold, and reads none of it.
-    place.write("notes/decisions.md", "word ".repeat(800_000));
+    sandbox.write("notes/decisions.md", "word ".repeat(800_000));
     let ask = format!(
         "GET /api/notes HTTP/1.1\r\nhost: a\r\nauthorization: Bearer {}\r\n\r\n",
         served.token
@@ -79,7 +80,7 @@ fn every_kind_of_stalled_connection_is_closed_in_the_end() {
     let mut offset = 0;
     eventually(|| {
         offset += 60;
-        set_clock(&place, offset);
+        set_clock(&sandbox, offset);
         // The server's timers look at the clock only when something wakes them.
         served.send("GET", "healthz", &[], "");
         std::thread::sleep(Duration::from_millis(50));
@@ -89,8 +90,8 @@ fn every_kind_of_stalled_connection_is_closed_in_the_end() {
 
 #[test]
 fn a_refused_write_says_that_its_connection_ends_so_that_no_proxy_uses_it_again() {
-    let place = Place::new();
-    let served = place.serve();
+    let sandbox = Sandbox::new();
+    let served = sandbox.serve();
     for length in [2, 1 << 20] {
         let head =
             format!("PUT /api/desks/a HTTP/1.1\r\nhost: a\r\ncontent-length: {length}\r\n\r\n");

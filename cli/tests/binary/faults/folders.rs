@@ -8,24 +8,24 @@ use serde_json::json;
 
 use super::writers::{WRITERS, furnish};
 use super::{await_needs, detail, needs};
-use crate::support::{Place, Served, assert_mentions, eventually};
+use crate::support::{Sandbox, Served, assert_mentions, eventually};
 
 const SECRET: &str = "from-outside";
 
-fn furnished() -> Place {
-    let place = Place::new();
-    furnish(&place);
-    place.write("bios/job.md", "Keeps the books.");
-    place.write("reports/job/2027-03-09.md", "Closed February.");
-    place
+fn furnished() -> Sandbox {
+    let sandbox = Sandbox::new();
+    furnish(&sandbox);
+    sandbox.write("bios/job.md", "Keeps the books.");
+    sandbox.write("reports/job/2027-03-09.md", "Closed February.");
+    sandbox
 }
 
 /// Shows that every part of the office is still being followed.
-fn assert_followed(place: &Place, served: &Served, number: u32) {
+fn assert_followed(sandbox: &Sandbox, served: &Served, number: u32) {
     let text = format!("Text {number}");
-    place.write("bios/job.md", &text);
-    place.write("reports/job/2027-03-09.md", &text);
-    place.sh_ok(&format!(
+    sandbox.write("bios/job.md", &text);
+    sandbox.write("reports/job/2027-03-09.md", &text);
+    sandbox.sh_ok(&format!(
         "lamplight report job --doing '{text}'; runctl create run-{number} --task a
          lamplight receipt sign maker-{number} --examined 1 --produced 1"
     ));
@@ -40,58 +40,58 @@ fn assert_followed(place: &Place, served: &Served, number: u32) {
 
 #[test]
 fn an_office_that_is_deleted_and_put_back_or_replaced_by_a_clone_is_the_same_office() {
-    let place = furnished();
-    place.write("silent.json", r#"{"state": "working", "updated": "2020-01-01T00:00:00Z"}"#);
-    let served = place.serve();
+    let sandbox = furnished();
+    sandbox.write("silent.json", r#"{"state": "working", "updated": "2020-01-01T00:00:00Z"}"#);
+    let served = sandbox.serve();
     let commit =
         "git -C office add -A; git -C office -c user.name=a -c user.email=a@b commit -qm a";
-    place.sh_ok("git init -q office");
+    sandbox.sh_ok("git init -q office");
     for (number, (take_away, put_back)) in (0..).zip([
         ("cp -a office copy; rm -rf office", "cp -r copy office; rm -rf copy"),
         ("mv office origin", "git clone -q origin office"),
     ]) {
-        place.sh_ok(commit);
+        sandbox.sh_ok(commit);
         let before = served.board();
-        place.sh_ok(take_away);
+        sandbox.sh_ok(take_away);
         let blind = served.board_when(|board| needs(board).contains(&"fault:office".to_owned()));
         assert_eq!(blind.tier, Tier::Unknown);
-        assert_mentions(&place.run(&["report", "job"]).err, &["put it back"]);
-        place.sh_ok(put_back);
+        assert_mentions(&sandbox.run(&["report", "job"]).err, &["put it back"]);
+        sandbox.sh_ok(put_back);
         // Every file is new, and the silent bot is as silent as it was.
         assert_eq!(needs(&served.board_when(|board| *board == before)), ["stale:silent"]);
-        assert_followed(&place, &served, number);
+        assert_followed(&sandbox, &served, number);
     }
-    assert!(WRITERS.iter().all(|writer| writer.stored(&place) == [1]));
+    assert!(WRITERS.iter().all(|writer| writer.stored(&sandbox) == [1]));
 }
 
 #[test]
 fn a_checkout_of_another_branch_and_back_is_followed() {
-    let place = furnished();
-    place.sh_ok(
+    let sandbox = furnished();
+    sandbox.sh_ok(
         "cd office; git init -qb main; git config user.name a; git config user.email a@b
          git add -A; git commit -qm main; git checkout -qb bare; git rm -qr bios reports runs receipts job.json
          git commit -qm bare; git checkout -q main",
     );
-    let served = place.serve();
+    let served = sandbox.serve();
     let before = served.board();
-    place.sh_ok("git -C office checkout -q bare");
+    sandbox.sh_ok("git -C office checkout -q bare");
     let bare = served.board_when(|board| board.runs.is_empty() && board.attention.len() == 2);
     assert_eq!(needs(&bare), ["gap:triage", "unknown:job"]);
-    place.sh_ok("git -C office checkout -q main");
+    sandbox.sh_ok("git -C office checkout -q main");
     served.board_when(|board| *board == before);
-    assert_followed(&place, &served, 1);
+    assert_followed(&sandbox, &served, 1);
 }
 
 #[test]
 fn a_state_folder_that_cannot_be_used_for_a_while_admits_people_again_afterwards() {
-    let place = Place::new();
-    let served = place.serve();
+    let sandbox = Sandbox::new();
+    let served = sandbox.serve();
     let await_status = |status: u16| {
         eventually(|| (served.get("api/board", &[]).status() == status).then_some(()));
     };
-    place.sh_ok("chmod 777 state; touch state/access.json");
+    sandbox.sh_ok("chmod 777 state; touch state/access.json");
     await_status(401);
-    place.sh_ok("chmod 700 state");
+    sandbox.sh_ok("chmod 700 state");
     await_status(200);
 }
 
@@ -102,14 +102,14 @@ fn shows(board: &Board, path: &str, sign: &str) -> bool {
 }
 
 fn assert_named_wherever_it_stands(oddity: &str) {
-    let place = furnished();
-    place.ok(&["report", "bystander"]);
-    place.sh_ok(&format!("cp -r office outside; find outside -type f -exec sed -i 's/write-1/{SECRET}/; s/Keeps/{SECRET}/; s/Closed/{SECRET}/' {{}} +"));
-    let outside = || place.sh_ok("find outside -type f -exec cksum {} + | sort");
+    let sandbox = furnished();
+    sandbox.ok(&["report", "bystander"]);
+    sandbox.sh_ok(&format!("cp -r office outside; find outside -type f -exec sed -i 's/write-1/{SECRET}/; s/Keeps/{SECRET}/; s/Closed/{SECRET}/' {{}} +"));
+    let outside = || sandbox.sh_ok("find outside -type f -exec cksum {} + | sort");
     let untouched = outside();
-    let receipt = place.sh_ok("cd office; ls receipts/triage/*/*.json");
+    let receipt = sandbox.sh_ok("cd office; ls receipts/triage/*/*.json");
     let day = receipt.rsplit_once('/').unwrap().0;
-    let served = place.serve();
+    let served = sandbox.serve();
     let healthy = served.board();
     // With what the board raises, or "" for a problem of the desk; notes and logs are not on it.
     for (path, sign) in [
@@ -131,16 +131,16 @@ fn assert_named_wherever_it_stands(oddity: &str) {
         ("runs/nightly.json", None),
         ("job.json", None),
     ] {
-        place
+        sandbox
             .sh_ok(&format!("at=office/{path}; target=$PWD/outside/{path}; mv $at kept; {oddity}"));
         if let Some(sign) = sign {
             served.board_when(|board| shows(board, path, sign));
         }
-        let said = place.sh("timeout 60 lamplight check && timeout 60 runctl show nightly");
-        let said = said.out + &said.err;
+        let output = sandbox.sh("timeout 60 lamplight check && timeout 60 runctl show nightly");
+        let output = output.out + &output.err;
         let name =
             path.rsplit_once('/').filter(|_| path.starts_with("runs")).map_or(path, |it| it.1);
-        assert_mentions(&said, &[name.trim_end_matches(".json")]);
+        assert_mentions(&output, &[name.trim_end_matches(".json")]);
         for route in
             ["board", "desks/job", "notes", "runs/nightly/history", "producers/triage/receipts"]
         {
@@ -148,23 +148,24 @@ fn assert_named_wherever_it_stands(oddity: &str) {
             assert!(answer.status().as_u16() < 500 || path == "lamplight.toml", "{path}: {route}");
             assert!(!answer.body().contains(SECRET), "{path}: {route}");
         }
-        assert!(!said.contains(SECRET));
+        assert!(!output.contains(SECRET));
         assert_eq!(served.board().desk("bystander"), healthy.desk("bystander"));
         // In a copy, since those that the oddity is not in the way of will succeed.
         let writes =
             WRITERS.map(|writer| format!("timeout 60 {} || [ $? = 1 ];", writer.command(2)));
-        place.sh_ok(&format!(
+        sandbox.sh_ok(&format!(
             "cp -a office copy; export LAMPLIGHT_DIR=copy; {} rm -r copy",
             writes.concat()
         ));
-        place.sh_ok(&format!("rm office/{path}; mv kept office/{path}"));
+        sandbox.sh_ok(&format!("rm office/{path}; mv kept office/{path}"));
         served.board_when(|board| *board == healthy);
     }
     assert_eq!(outside(), untouched);
 
     // Desks and runs keep their last content for a few seconds, so these share one wait.
     for path in ["job.json", "runs/nightly.json", "receipts"] {
-        place.sh_ok(&format!("at=office/{path}; target=$PWD/outside/{path}; rm -r $at; {oddity}"));
+        sandbox
+            .sh_ok(&format!("at=office/{path}; target=$PWD/outside/{path}; rm -r $at; {oddity}"));
     }
     await_needs(&served, &["fault:receipts", "gap:triage", "run:nightly", "unreadable:job"]);
 }
@@ -186,13 +187,13 @@ fn a_link_out_of_the_folder_is_named_wherever_it_stands_and_never_followed() {
 
 #[test]
 fn a_thousand_files_that_change_at_once_all_reach_the_board() {
-    let place = Place::new();
+    let sandbox = Sandbox::new();
     let write_all = |state: &str| {
         let status = json!({ "state": state, "updated": clock::now() }).to_string();
-        (0..1_000).for_each(|number| place.write(&format!("bot-{number}.json"), &status));
+        (0..1_000).for_each(|number| sandbox.write(&format!("bot-{number}.json"), &status));
     };
     write_all("idle");
-    let served = place.serve();
+    let served = sandbox.serve();
     std::thread::scope(|scope| {
         // Twenty rounds, written in place: more events than the kernel's queue holds.
         let writing = scope.spawn(|| {
@@ -207,7 +208,7 @@ fn a_thousand_files_that_change_at_once_all_reach_the_board() {
         });
     });
     (0..1_000).for_each(|number| {
-        fs::remove_file(place.path(format!("office/bot-{number}.json"))).unwrap()
+        fs::remove_file(sandbox.path(format!("office/bot-{number}.json"))).unwrap()
     });
     served.board_when(|board| board.desks.is_empty());
 }

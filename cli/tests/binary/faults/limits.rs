@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::writers::furnish;
 use super::{await_needs, detail, needs, serve_after, through};
-use crate::support::{Answer, Place, Ran, Served, assert_mentions, eventually, header};
+use crate::support::{Ran, Response, Sandbox, Served, assert_mentions, eventually, header};
 
 /// 512 MiB, and for each process a minute of the processor, however busy the machine is.
 const CAPS: &str = "ulimit -d 524288; ulimit -t 60";
@@ -19,43 +19,43 @@ const FAR: u64 = 1 << 40;
 
 struct Capped {
     served: Served,
-    place: Place,
+    sandbox: Sandbox,
 }
 
 impl Capped {
     fn new() -> Self {
-        let place = Place::new();
-        furnish(&place);
-        Self { served: place.start(&mut serve_after(&place, CAPS)), place }
+        let sandbox = Sandbox::new();
+        furnish(&sandbox);
+        Self { served: sandbox.start(&mut serve_after(&sandbox, CAPS)), sandbox }
     }
 
     fn sh(&self, script: &str) -> Ran {
-        self.place.sh(&format!("{CAPS}; {script}"))
+        self.sandbox.sh(&format!("{CAPS}; {script}"))
     }
 
     /// On the folder, and then through the server.
     #[track_caller]
     fn assert_refused(&self, scope: &str, script: &str, limit: &str) {
-        for way in [String::new(), through(&self.place, &self.served, scope)] {
+        for way in [String::new(), through(&self.sandbox, &self.served, scope)] {
             let ran = self.sh(&(way + script));
             assert_eq!(ran.code, 1, "{script}: {}", ran.err);
             assert_mentions(&ran.err, &[limit]);
         }
     }
 
-    fn send(&self, scope: &str, method: &str, path: &str, body: &str) -> Answer {
+    fn send(&self, scope: &str, method: &str, path: &str, body: &str) -> Response {
         let bearer =
-            format!("Bearer {}", self.place.sh_ok(&format!("lamplight token new {scope}")));
+            format!("Bearer {}", self.sandbox.sh_ok(&format!("lamplight token new {scope}")));
         let headers = [("authorization", bearer.as_str()), ("content-type", "application/json")];
         self.served.send(method, path, &headers, body)
     }
 
     /// Puts a file in place whole, at this length.
     fn put(&self, path: &str, text: &str, length: u64) {
-        self.place.write(".new", padded(text, if length == FAR { 1024 } else { length }));
-        let new = self.place.path("office/.new");
+        self.sandbox.write(".new", padded(text, if length == FAR { 1024 } else { length }));
+        let new = self.sandbox.path("office/.new");
         File::options().write(true).open(&new).unwrap().set_len(length).unwrap();
-        fs::rename(new, self.place.path("office").join(path)).unwrap();
+        fs::rename(new, self.sandbox.path("office").join(path)).unwrap();
     }
 
     /// A file is read at its limit and refused past it, in words that the board and `check` share.
@@ -104,14 +104,14 @@ fn a_status_file_may_have_256_kib() {
     office.assert_refused("--desk big", "lamplight report big --doing 'One more'", "256 KiB");
     office.put("big.json", &status("1"), FAR);
     assert_mentions(&office.sh("lamplight report big").err, &["256 KiB", "big.json.unreadable-1"]);
-    assert_eq!(office.place.path("office/big.json.unreadable-1").metadata().unwrap().len(), FAR);
+    assert_eq!(office.sandbox.path("office/big.json.unreadable-1").metadata().unwrap().len(), FAR);
 }
 
 #[test]
 fn a_receipt_may_have_256_kib() {
     let office = Capped::new();
-    let path = office.place.sh_ok("cd office; ls receipts/triage/*/*.json");
-    office.assert_file_limit(&path, &office.place.read(&path), limits::RECEIPT);
+    let path = office.sandbox.sh_ok("cd office; ls receipts/triage/*/*.json");
+    office.assert_file_limit(&path, &office.sandbox.read(&path), limits::RECEIPT);
     let grounds = "$(for n in $(seq 3000); do printf -- '--rejected %0100d=1 ' $n; done)";
     let sign = format!("lamplight receipt sign triage --examined 3000 --produced 0 {grounds}");
     office.assert_refused("--producer triage", &sign, "256 KiB");
@@ -120,12 +120,12 @@ fn a_receipt_may_have_256_kib() {
 #[test]
 fn a_bio_and_a_report_may_have_1_mib_and_the_config_8() {
     let office = Capped::new();
-    office.place.sh_ok("mkdir -p office/bios office/reports/job");
+    office.sandbox.sh_ok("mkdir -p office/bios office/reports/job");
     office.assert_file_limit("bios/job.md", "Keeps the books.", limits::DOCUMENT);
     office.assert_file_limit("reports/job/2027-03-09.md", "Closed February.", limits::DOCUMENT);
     office.assert_file_limit(
         "lamplight.toml",
-        &office.place.read("lamplight.toml"),
+        &office.sandbox.read("lamplight.toml"),
         limits::CONFIG,
     );
 }
@@ -137,11 +137,11 @@ fn a_note_takes_entries_up_to_1_mib() {
         format!("head -c {bytes} /dev/zero | tr '\\0' a | lamplight note topic big - --as job")
     };
     assert_eq!(office.sh(&add(limits::DOCUMENT.0 - 200)).code, 0);
-    let before = office.place.sh_ok("cksum office/notes/*");
+    let before = office.sandbox.sh_ok("cksum office/notes/*");
     for bytes in [200, limits::DOCUMENT.0 + 1, FAR] {
         office.assert_refused("--desk job", &add(bytes), "1 MiB");
     }
-    assert_eq!(office.place.sh_ok("cksum office/notes/*"), before);
+    assert_eq!(office.sandbox.sh_ok("cksum office/notes/*"), before);
     office.put("notes/open-questions.md", "", FAR);
     let shown = office.sh("lamplight note show");
     for text in [shown.out + &shown.err, office.served.get("api/notes", &[]).into_body()] {
@@ -159,7 +159,7 @@ fn a_run_may_have_16_mib_and_near_that_takes_a_change_of_status_but_no_text() {
     assert_mentions(&failed.err, &["15 MiB", "text was refused"]);
     let shown = office.served.get("api/runs/big", &[]).into_body();
     assert!(shown.contains(r#""status":"failed""#) && !shown.contains("Long story"));
-    office.place.sh_ok("rm office/runs/big.*");
+    office.sandbox.sh_ok("rm office/runs/big.*");
     for (id, length) in [("past", limits::RUN.0 + 1), ("far", FAR)] {
         office.put(&format!("runs/{id}.json"), &run, length);
         office.assert_refused("--runs", &format!("runctl claim {id}"), "16 MiB");
@@ -170,12 +170,12 @@ fn a_run_may_have_16_mib_and_near_that_takes_a_change_of_status_but_no_text() {
 #[test]
 fn a_run_may_have_5000_tasks() {
     let office = Capped::new();
-    office.place.write("../plan.json", run_of(limits::RUN_TASKS, ""));
-    let remote = through(&office.place, &office.served, "--runs");
+    office.sandbox.write("../plan.json", run_of(limits::RUN_TASKS, ""));
+    let remote = through(&office.sandbox, &office.served, "--runs");
     let made = office.sh(&format!("runctl create a --plan plan.json; {remote} runctl create b --plan plan.json; runctl claim b"));
     assert_eq!(made.code, 0, "{}", made.err);
     for tasks in [limits::RUN_TASKS + 1, 100_000] {
-        office.place.write("../plan.json", run_of(tasks, ""));
+        office.sandbox.write("../plan.json", run_of(tasks, ""));
         office.assert_refused("--runs", "runctl create c --plan plan.json", "5000");
         let run = run_of(tasks, r#","status":"pending""#);
         office.put(&format!("runs/r{tasks}.json"), &run, run.len() as u64);
@@ -264,7 +264,7 @@ fn a_request_past_its_limit_is_refused_by_name_however_it_is_sent() {
             r#"curl -s --noproxy '*' -m 60 -X {method} -T - -H "authorization: Bearer $LAMPLIGHT_TOKEN" \
                -H 'content-type: application/json' "$LAMPLIGHT_SERVER/{path}" < /dev/zero"#
         );
-        let endless = office.sh(&(through(&office.place, &office.served, scope) + &curl));
+        let endless = office.sh(&(through(&office.sandbox, &office.served, scope) + &curl));
         assert_mentions(&endless.out, &[&named]);
     }
     await_needs(&office.served, &[]);
@@ -272,15 +272,15 @@ fn a_request_past_its_limit_is_refused_by_name_however_it_is_sent() {
 
 #[test]
 fn an_office_may_have_50000_desks() {
-    let place = Place::new();
+    let sandbox = Sandbox::new();
     let status = status("1");
     let add = |numbers: std::ops::Range<usize>| {
         numbers.for_each(|number| {
-            fs::write(place.path(format!("office/bot-{number}.json")), &status).unwrap()
+            fs::write(sandbox.path(format!("office/bot-{number}.json")), &status).unwrap()
         });
     };
     add(0..limits::DESKS);
-    let served = place.start(&mut serve_after(&place, CAPS));
+    let served = sandbox.start(&mut serve_after(&sandbox, CAPS));
     let whole = served.get("api/board", &[]);
     let board: Board = serde_json::from_str(whole.body()).unwrap();
     assert_eq!((board.desks.len(), needs(&board)), (limits::DESKS, Vec::new()));

@@ -1,30 +1,32 @@
 //! What `docs/faults.md` promises: in each fault nothing is lost, and the board stays truthful.
 
+mod alerting;
 mod clock;
 mod connections;
 mod disks;
 mod folders;
 mod kills;
 mod limits;
+mod locks;
 mod writers;
 
 use std::process::Command;
 
 use lamplight_shared::{Board, DeskDetail};
 
-use crate::support::{PASSWORD, Place, Served, header};
+use crate::support::{PASSWORD, Sandbox, Served, header};
 
 /// The command that serves, after a script that sets limits.
-fn serve_after(place: &Place, script: &str) -> Command {
-    let mut command = place.program("sh");
+fn serve_after(sandbox: &Sandbox, script: &str) -> Command {
+    let mut command = sandbox.program("sh");
     command.args(["-ec", &format!("{script}; exec lamplight serve \"$@\""), "sh"]);
     command.env("LAMPLIGHT_PASSWORD", PASSWORD);
     command
 }
 
 /// The start of a script whose commands go through the server, with a new token of this scope.
-fn through(place: &Place, served: &Served, scope: &str) -> String {
-    let token = place.sh_ok(&format!("lamplight token new {scope}"));
+fn through(sandbox: &Sandbox, served: &Served, scope: &str) -> String {
+    let token = sandbox.sh_ok(&format!("lamplight token new {scope}"));
     format!("export LAMPLIGHT_SERVER={} LAMPLIGHT_TOKEN={token} LAMPLIGHT_DIR=nowhere;", served.url)
 }
 

@@ -1,6 +1,6 @@
 //! One writer of each kind, whose every write can be looked for afterwards.
 
-use crate::support::Place;
+use crate::support::Sandbox;
 
 pub struct Writer {
     /// Of the token that it needs.
@@ -39,8 +39,8 @@ impl Writer {
     }
 
     /// The numbers of the writes that can be read back.
-    pub fn stored(&self, place: &Place) -> Vec<u32> {
-        let text = place.sh_ok(self.read);
+    pub fn stored(&self, sandbox: &Sandbox) -> Vec<u32> {
+        let text = sandbox.sh_ok(self.read);
         let numbers =
             text.split("write-").skip(1).filter_map(|rest| rest.split_once('.')?.0.parse().ok());
         std::collections::BTreeSet::from_iter(numbers).into_iter().collect()
@@ -48,11 +48,11 @@ impl Writer {
 }
 
 /// Fills a healthy office, in which each writer has made its write number 1.
-pub fn furnish(place: &Place) {
-    place.write(
+pub fn furnish(sandbox: &Sandbox) {
+    sandbox.write(
         "lamplight.toml",
         "[rooms.work]\ndesks = ['job']\n[producers.triage]\nmax_empty_cycles = 0\n",
     );
-    place.sh_ok("runctl create nightly --task crawl; runctl claim nightly --lease 1h");
-    WRITERS.iter().for_each(|writer| _ = place.sh_ok(&writer.command(1)));
+    sandbox.sh_ok("runctl create nightly --task crawl; runctl claim nightly --lease 1h");
+    WRITERS.iter().for_each(|writer| _ = sandbox.sh_ok(&writer.command(1)));
 }

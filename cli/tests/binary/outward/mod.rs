@@ -3,29 +3,29 @@
 mod relays;
 
 use self::relays::{Proxy, TlsFront};
-use crate::support::{PASSWORD, Place, Ran, Served, assert_mentions, eventually};
+use crate::support::{PASSWORD, Ran, Sandbox, Served, assert_mentions, eventually};
 
 type Variables<'a> = &'a [(&'a str, &'a str)];
 
 /// A real server, which also takes alerts and heartbeats as a desk's pings.
 struct Destination {
-    place: Place,
+    sandbox: Sandbox,
     served: Served,
     token: String,
 }
 
 impl Destination {
     fn start() -> Self {
-        let place = Place::new();
-        let served = place.serve();
-        let token = place.ok(&["token", "new", "--desk", "bot"]);
-        Self { place, served, token }
+        let sandbox = Sandbox::new();
+        let served = sandbox.serve();
+        let token = sandbox.ok(&["token", "new", "--desk", "bot"]);
+        Self { sandbox, served, token }
     }
 
     /// With `server.pem`, which `authority.pem` has signed, and `other.pem`, which has signed nothing.
     fn with_certificates() -> Self {
         let destination = Self::start();
-        destination.place.sh_ok(
+        destination.sandbox.sh_ok(
             "make() {
                name=$1; shift
                openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=$name \
@@ -50,14 +50,14 @@ impl Destination {
             &["notify", "test", "--notify", &target],
         ] {
             println!("{arguments:?} with {variables:?}");
-            let mut command = self.place.command(arguments);
+            let mut command = self.sandbox.command(arguments);
             command.env("LAMPLIGHT_TOKEN", &self.token).envs(variables.iter().copied());
             check(Ran::of(&mut command));
         }
     }
 
     /// Starts another server, whose heartbeat goes to this one.
-    fn heartbeat_from(&self, sender: &Place, url: &str, variables: Variables) -> Served {
+    fn heartbeat_from(&self, sender: &Sandbox, url: &str, variables: Variables) -> Served {
         let url = format!("{url}/ping/{}", self.token);
         let mut command =
             sender.command(&["serve", "--heartbeat-every", "1s", "--heartbeat-url", &url]);
@@ -131,13 +131,13 @@ fn a_proxy_that_cannot_be_used_is_named_and_not_bypassed() {
         destination
             .each_command(url, &[("ALL_PROXY", &proxy)], |ran| assert_failed(&ran, &[expected]));
     }
-    assert!(!destination.place.path("office/bot.json").exists());
+    assert!(!destination.sandbox.path("office/bot.json").exists());
 }
 
 #[test]
 fn https_is_tunnelled_through_its_own_proxy() {
     let destination = Destination::with_certificates();
-    let front = TlsFront::to(destination.address(), &destination.place, "server");
+    let front = TlsFront::to(destination.address(), &destination.sandbox, "server");
     let [proxy, unused] = [(); 2].map(|()| Proxy::to(&front.address));
     let variables = [
         ("HTTPS_PROXY", &*proxy.address),
@@ -157,7 +157,7 @@ fn https_is_tunnelled_through_its_own_proxy() {
 fn a_proxy_that_speaks_tls_is_checked_even_for_a_plain_address() {
     let destination = Destination::with_certificates();
     let proxy = Proxy::to(destination.address());
-    let front = TlsFront::to(&proxy.address, &destination.place, "server");
+    let front = TlsFront::to(&proxy.address, &destination.sandbox, "server");
     let url = &destination.served.url;
     let variables =
         [("http_proxy", &*format!("https://{}", front.address)), ("SSL_CERT_DIR", "store")];
@@ -168,7 +168,7 @@ fn a_proxy_that_speaks_tls_is_checked_even_for_a_plain_address() {
 #[test]
 fn the_systems_authorities_are_trusted_unless_a_file_replaces_them() {
     let destination = Destination::with_certificates();
-    let front = TlsFront::to(destination.address(), &destination.place, "server");
+    let front = TlsFront::to(destination.address(), &destination.sandbox, "server");
     let url = format!("https://{}", front.address);
     for variables in [
         &[("SSL_CERT_FILE", "authority.pem")][..],
@@ -191,7 +191,7 @@ fn the_systems_authorities_are_trusted_unless_a_file_replaces_them() {
 #[test]
 fn a_server_that_shows_an_authoritys_own_certificate_gets_advice() {
     let destination = Destination::with_certificates();
-    let front = TlsFront::to(destination.address(), &destination.place, "authority");
+    let front = TlsFront::to(destination.address(), &destination.sandbox, "authority");
     destination.each_command(&format!("https://{}", front.address), &[], |ran| {
         assert_failed(&ran, &["CA:FALSE", "LAMPLIGHT_CA_FILE"]);
     });
@@ -200,30 +200,30 @@ fn a_server_that_shows_an_authoritys_own_certificate_gets_advice() {
 #[test]
 fn the_heartbeat_follows_the_same_rules() {
     let destination = Destination::with_certificates();
-    let front = TlsFront::to(destination.address(), &destination.place, "server");
+    let front = TlsFront::to(destination.address(), &destination.sandbox, "server");
     let proxy = Proxy::to(&front.address);
     let url = format!("https://{}", front.address);
 
-    let doubter = Place::new();
+    let doubter = Sandbox::new();
     let doubting = destination.heartbeat_from(&doubter, &url, &[]);
     doubting
         .board_when(|board| board.attention.iter().any(|it| it.text.contains("LAMPLIGHT_CA_FILE")));
 
-    let authority = destination.place.path("authority.pem");
+    let authority = destination.sandbox.path("authority.pem");
     let socks = format!("socks5://{}", proxy.address);
     let variables = [("ALL_PROXY", &*socks), ("SSL_CERT_FILE", authority.to_str().unwrap())];
-    let sender = Place::new();
+    let sender = Sandbox::new();
     let _sending = destination.heartbeat_from(&sender, &url, &variables);
-    eventually(|| destination.place.path("office/bot.json").exists().then_some(()));
+    eventually(|| destination.sandbox.path("office/bot.json").exists().then_some(()));
     assert_mentions(&proxy.take_requests(), &["SOCKS5"]);
 }
 
 #[test]
 fn a_report_over_plain_http_reads_no_certificates() {
     let destination = Destination::with_certificates();
-    let front = TlsFront::to(destination.address(), &destination.place, "server");
+    let front = TlsFront::to(destination.address(), &destination.sandbox, "server");
     let files_opened = |url: &str, variable: &str| {
-        destination.place.sh_ok(&format!(
+        destination.sandbox.sh_ok(&format!(
             "LAMPLIGHT_TOKEN={} {variable}=authority.pem \
                strace -f -o trace -e trace=%file lamplight report bot --server {url}; cat trace",
             destination.token

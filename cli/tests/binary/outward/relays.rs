@@ -5,7 +5,7 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::{Child, Stdio};
 use std::sync::{Arc, Mutex};
 
-use crate::support::Place;
+use crate::support::Sandbox;
 
 /// An HTTP and SOCKS5 proxy that leads to one server, whatever it is asked for.
 pub struct Proxy {
@@ -94,8 +94,8 @@ async def main():
 asyncio.run(main())";
 
 impl TlsFront {
-    pub fn to(server: &str, place: &Place, name: &str) -> Self {
-        let mut python = place.program("python3");
+    pub fn to(server: &str, sandbox: &Sandbox, name: &str) -> Self {
+        let mut python = sandbox.program("python3");
         python.args(["-c", TLS_FRONT, name, server]).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut front = Self { address: String::new(), child: python.spawn().unwrap() };
         let port = BufReader::new(front.child.stdout.take().unwrap()).lines().next();

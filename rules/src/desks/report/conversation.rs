@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Report;
 use super::event::{NO_PROMISE, Resolved, remembered};
 use crate::desks::status::Status;
-use crate::digest::digest;
+use crate::digest::stable_digest;
 use crate::reading::json;
 use crate::time::cadence::Period;
 
@@ -271,7 +271,7 @@ fn patience(own: &Conversation, others: &[Conversation]) -> i64 {
 
 /// A runtime's id can resume its conversation, and need only be told from the others here.
 fn short(id: &str) -> String {
-    format!("{:012x}", digest(&id) >> 16)
+    format!("{:012x}", stable_digest(id) >> 16)
 }
 
 fn line(text: &str) -> Option<String> {

@@ -1,0 +1,115 @@
+//! Where a command's operations are executed: here on the folders, or by a server.
+
+use anyhow::ensure;
+use clap::Args;
+use lamplight_rules::runs::recovery::shell_word;
+use lamplight_service::operations::runs::DiagnosisQuery;
+use lamplight_service::operations::{
+    BoardQuery, Command, DiagnoseRun, GetBoard, GetBoardAt, ListProducers, Operation, Routed,
+};
+use lamplight_service::{Actor, Result, Service};
+use lamplight_shared::receipts::Producer;
+use lamplight_shared::runs::Diagnosis;
+use lamplight_shared::{Board, Stamp};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use ureq::http::Uri;
+
+use crate::client::{self, Client};
+use crate::options::Folders;
+
+#[derive(Args)]
+pub struct Remote {
+    /// Use this server in place of the folder, with the token in LAMPLIGHT_TOKEN
+    #[arg(long, global = true, env = "LAMPLIGHT_SERVER", value_name = "URL", value_parser = client::url)]
+    server: Option<Uri>,
+}
+
+impl Remote {
+    pub fn address(&self) -> Option<&Uri> {
+        self.server.as_ref()
+    }
+
+    /// For a command that must go on even if the address is nonsense.
+    pub fn parse(server: Option<&str>) -> anyhow::Result<Self> {
+        Ok(Self {
+            server: server.map(client::url).transpose().map_err(|remedy| {
+                anyhow::anyhow!("the server's address is not usable; {remedy}")
+            })?,
+        })
+    }
+}
+
+pub enum Backend {
+    /// With the office's path, as the user gave it.
+    Local(Service, String),
+    Server(Client),
+}
+
+impl Backend {
+    pub fn new(folders: &Folders, remote: &Remote) -> anyhow::Result<Self> {
+        Ok(match &remote.server {
+            Some(server) => Self::Server(Client::new(server)?),
+            None => Self::local(folders),
+        })
+    }
+
+    pub fn local(folders: &Folders) -> Self {
+        Self::Local(Service::new(folders.storage()), folders.dir.display().to_string())
+    }
+
+    pub fn is_local(&self) -> bool {
+        matches!(self, Self::Local(..))
+    }
+
+    pub fn execute<O>(&self, command: Command<O>) -> Result<O::Output>
+    where
+        O: Routed<Input: Serialize, Output: DeserializeOwned>,
+    {
+        match self {
+            Self::Local(service, _) => service.execute(&Actor::Local, command),
+            Self::Server(client) => client.execute(command),
+        }
+    }
+
+    pub fn board(&self, at: Option<Stamp>) -> anyhow::Result<Board> {
+        if let (Self::Local(service, _), Some(at)) = (self, at) {
+            return Ok(service.execute(&Actor::Local, GetBoardAt::with(at))?);
+        }
+        ensure!(
+            at.is_none(),
+            "a server judges its board only now; leave out --at, or read the folder"
+        );
+        Ok(self.execute(GetBoard::with(BoardQuery::default()))?)
+    }
+
+    pub fn producers(&self) -> anyhow::Result<Vec<Producer>> {
+        match self {
+            Self::Local(service, _) => Ok(service.execute(&Actor::Local, ListProducers::with(()))?),
+            Self::Server(_) => Ok(self.board(None)?.producers),
+        }
+    }
+
+    /// The commands that it offers lead back to this backend.
+    pub fn diagnose(&self, id: &str, at: Option<Stamp>, most: Option<usize>) -> Result<Diagnosis> {
+        self.execute(DiagnoseRun::on(id, DiagnosisQuery { at, most, options: self.as_options() }))
+    }
+
+    /// The variable that names this backend, and its value.
+    pub fn as_variable(&self) -> (&'static str, String) {
+        match self {
+            Self::Local(_, dir) => ("LAMPLIGHT_DIR", dir.clone()),
+            Self::Server(client) => ("LAMPLIGHT_SERVER", client.base().to_owned()),
+        }
+    }
+
+    /// What a pasted command needs to get here from this shell.
+    fn as_options(&self) -> String {
+        let (variable, value) = self.as_variable();
+        let usual = std::env::var(variable).unwrap_or_else(|_| "office".to_owned());
+        if usual.trim_end_matches('/') == value.trim_end_matches('/') {
+            return String::new();
+        }
+        format!(" --{} {}", if self.is_local() { "dir" } else { "server" }, shell_word(&value))
+    }
+}

@@ -1,0 +1,57 @@
+//! One target's task: it delivers what that target is owed, in order.
+
+use std::time::Duration;
+
+use super::Target;
+use super::courier::{Courier, Failure, PACE};
+use super::memory::Memory;
+use crate::tasks::{Inbox, Pulse};
+
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
+const FAILURES_THAT_COUNT: u32 = 4;
+const IDLE_WAIT: Duration = Duration::from_secs(15);
+
+/// A fault that is already on the board stands until a message gets through.
+pub(super) fn run(
+    pulse: &Pulse,
+    target: &Target,
+    courier: &Courier,
+    memory: &Memory,
+    inbox: &Inbox,
+) {
+    let name = target.name();
+    let mut failures = if inbox.has_fault(&name) { FAILURES_THAT_COUNT } else { 0 };
+    while pulse.beat() {
+        let Some(message) = memory.next_for(&name, IDLE_WAIT) else { continue };
+        if failures == 0 {
+            // A full disk is no reason to stay silent. At worst, a restart then repeats a message.
+            memory.saver.flush();
+        }
+        let Err(failure) = courier.deliver(target, &message, &|pause| _ = pulse.sleep(pause))
+        else {
+            tracing::info!(to = name, id = message.id, title = message.title(), "alert delivered");
+            memory.mark_delivered(&message, &name);
+            inbox.set_fault(&name, None);
+            failures = 0;
+            pulse.sleep(PACE);
+            continue;
+        };
+        tracing::warn!(to = name, id = message.id, cause = failure.cause, "alert not delivered");
+        let back_off = (PACE * (1 << failures.min(16))).min(LONGEST_BACK_OFF);
+        failures += 1;
+        if failures >= FAILURES_THAT_COUNT || failure.is_final || failure.wait > LONGEST_BACK_OFF {
+            inbox.set_fault(&name, Some(fault(&name, &failure)));
+        }
+        while failure.is_final && pulse.sleep(IDLE_WAIT) {}
+        pulse.sleep(back_off.mul_f64(1.0 + fastrand::f64() / 4.0).max(failure.wait));
+    }
+}
+
+fn fault(name: &str, failure: &Failure) -> String {
+    let remedy = if failure.is_final {
+        "that address is not tried again, so give the server a working one and restart it"
+    } else {
+        "check its address with `lamplight notify test`"
+    };
+    format!("Alerts are not reaching {name} ({}); {remedy}.", failure.cause)
+}

@@ -1,0 +1,160 @@
+//! The history's task: it records desks' changes as the board shows them.
+
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
+use std::time::{Duration, Instant};
+
+use lamplight_rules::history::{History, LONGEST_PAUSE};
+use lamplight_rules::records::Records;
+use lamplight_shared::Stamp;
+use lamplight_shared::history::Strip;
+use lamplight_store::{Store, clock};
+
+use super::{Latest, Live, Snapshot};
+use crate::state::history::Journal;
+use crate::tasks::{Inbox, Pulse, Saver, Supervisor, USUAL_LIMIT};
+use crate::{Result, locked};
+
+/// The subject of the fault that says that the history is not being saved.
+const SUBJECT: &str = "history";
+/// History is kept to the second, so a busy office need not be compared more often.
+const REST: Duration = Duration::from_millis(500);
+const SAVE_CHANGES: Duration = Duration::from_secs(5);
+/// With no change. A killed server loses at most this much, as unknown.
+const SAVE_ANYWAY: Duration = Duration::from_secs(120);
+
+pub(crate) struct Recorder {
+    state: Arc<dyn Store>,
+    inbox: Arc<Inbox>,
+    /// Read by whoever first needs it, so that a long history does not delay the start.
+    loaded: OnceLock<Loaded>,
+    saver: Arc<Saver>,
+}
+
+struct Loaded {
+    memory: Mutex<Memory>,
+    /// Locked apart from the memory, so that no reader waits for the disk. Absent if the file could
+    /// not be read, and it is then left alone.
+    journal: Option<Mutex<Journal>>,
+    /// When an earlier server last recorded anything.
+    last_watched: Option<Stamp>,
+}
+
+#[derive(Default)]
+struct Memory {
+    history: History,
+    unsaved: History,
+    was_redated: bool,
+    /// When the office was last recorded, if it could be read then.
+    recorded: Option<Stamp>,
+}
+
+impl Recorder {
+    pub(super) fn start(
+        supervisor: &Supervisor,
+        state: Arc<dyn Store>,
+        live: Arc<Live>,
+        inbox: Arc<Inbox>,
+    ) -> Arc<Self> {
+        let recorder =
+            Arc::new(Self { state, inbox, loaded: OnceLock::new(), saver: Arc::default() });
+        let [running, saving, reporting] = [(); 3].map(|()| recorder.clone());
+        supervisor.spawn(SUBJECT, USUAL_LIMIT, move |pulse| running.run(pulse, &live));
+        let report = move |cause: Option<&str>| reporting.set_fault(cause);
+        recorder.saver.start(supervisor, SUBJECT, move || saving.save(), report);
+        recorder
+    }
+
+    pub fn strip(&self, id: &str) -> Strip {
+        let (memory, now) = (self.memory(), clock::now());
+        // The moment since the last recording is no outage.
+        let end = memory.recorded.filter(|then| (0..=LONGEST_PAUSE).contains(&(now - *then)));
+        memory.history.strip(id, end.unwrap_or(now))
+    }
+
+    pub(super) fn last_watched(&self) -> Option<Stamp> {
+        self.loaded().last_watched
+    }
+
+    pub(super) fn flush(&self) -> bool {
+        self.saver.request();
+        self.saver.flush()
+    }
+
+    fn run(&self, pulse: &Pulse, live: &Live) {
+        let (mut compared, mut confirmed) = (Weak::new(), None);
+        let mut saved: Option<Instant> = None;
+        while pulse.beat() {
+            let latest = live.latest();
+            // A board whose task has hung says nothing about the time since.
+            if confirmed.replace(latest.confirmed) != Some(latest.confirmed) {
+                let pause =
+                    if self.record(latest, &mut compared) { SAVE_CHANGES } else { SAVE_ANYWAY };
+                if saved.is_none_or(|saved| saved.elapsed() >= pause) {
+                    self.saver.request();
+                    saved = Some(Instant::now());
+                }
+            }
+            pulse.sleep(REST);
+        }
+    }
+
+    /// Takes in one pass, and says whether any change is unsaved.
+    fn record(&self, latest: Latest, compared: &mut Weak<Snapshot>) -> bool {
+        let (mut memory, now) = (self.memory(), clock::now());
+        if latest.records.faults.contains_key(Records::FOLDER) {
+            memory.recorded = None;
+            return memory.unsaved.has_changes();
+        }
+        if memory.history.follow_clock(now) {
+            memory.unsaved = History::default();
+            memory.was_redated = true;
+        }
+        let snapshot = Arc::downgrade(&latest.snapshot);
+        let desks = (!snapshot.ptr_eq(compared)).then_some(&latest.snapshot.board.desks[..]);
+        *compared = snapshot;
+        let previous = memory.recorded.replace(now);
+        let news = memory.history.news(previous, now, desks);
+        memory.unsaved.add(news.clone());
+        memory.history.add(news);
+        if desks.is_some() || previous.is_none_or(|then| now - then > LONGEST_PAUSE) {
+            memory.history.trim(now);
+        }
+        memory.unsaved.has_changes() || memory.was_redated
+    }
+
+    fn save(&self) -> Result<()> {
+        let mut journal = self.loaded().journal.as_ref().map(locked);
+        let (news, was_redated) = {
+            let mut memory = self.memory();
+            (std::mem::take(&mut memory.unsaved), std::mem::take(&mut memory.was_redated))
+        };
+        let Some(journal) = journal.as_mut() else { return Ok(()) };
+        if was_redated {
+            journal.outdate();
+        }
+        journal.save(&news, || self.memory().history.clone())
+    }
+
+    fn loaded(&self) -> &Loaded {
+        self.loaded.get_or_init(|| {
+            let opened = Journal::open(self.state.clone());
+            let opened = opened.inspect_err(|error| self.set_fault(Some(&error.to_string())));
+            let (journal, history) = opened.ok().unzip();
+            let history = history.unwrap_or_default();
+            Loaded {
+                last_watched: history.last_watched(),
+                memory: Mutex::new(Memory { history, ..Memory::default() }),
+                journal: journal.map(Mutex::new),
+            }
+        })
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        locked(&self.loaded().memory)
+    }
+
+    fn set_fault(&self, cause: Option<&str>) {
+        let sentence = |cause| format!("History is being kept in memory only, because {cause}.");
+        self.inbox.set_fault(SUBJECT, cause.map(sentence));
+    }
+}

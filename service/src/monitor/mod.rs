@@ -1,0 +1,154 @@
+//! What a server keeps running: the board, the history, the keyring and the alerts.
+
+mod history;
+mod keyring;
+mod live;
+mod repository;
+mod snapshot;
+mod watch;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use lamplight_store::{Lease, clock};
+
+use self::history::Recorder;
+pub use self::keyring::Keyring;
+pub use self::live::{Latest, Live};
+pub use self::snapshot::{Body, Snapshot};
+use crate::alerts::{self, Alerter};
+use crate::reader::Reader;
+use crate::state::config::LastConfig;
+use crate::state::snoozes::Snoozes;
+use crate::state::{StateFile, password};
+use crate::tasks::{Inbox, Supervisor};
+use crate::{Error, Result, Storage};
+
+pub struct Settings {
+    /// In place of the stored password, or of one that is generated.
+    pub password: Option<String>,
+    pub alerts: alerts::Settings,
+    /// How long to wait between pulls, if the office follows a repository.
+    pub pull_every: Duration,
+    /// How long the board's task may go without finishing a pass.
+    pub frozen_after: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let minute = Duration::from_secs(60);
+        Self {
+            password: None,
+            alerts: Default::default(),
+            pull_every: minute,
+            frozen_after: minute,
+        }
+    }
+}
+
+/// Its tasks stop when it is dropped.
+pub struct Monitor {
+    pub live: Arc<Live>,
+    pub keyring: Arc<Keyring>,
+    /// Set if this start had to generate a password, which can never be shown again.
+    pub generated_password: Option<String>,
+    pub(crate) history: Arc<Recorder>,
+    pub(crate) inbox: Arc<Inbox>,
+    alerter: Arc<Alerter>,
+    supervisor: Arc<Supervisor>,
+    storage: Storage,
+    _lease: Box<dyn Lease>,
+}
+
+impl Monitor {
+    pub fn start(storage: Storage, settings: Settings) -> Result<Arc<Self>> {
+        let state = storage.shared_state()?;
+        let lease = take_lease(&storage)?;
+        let inbox = Arc::new(Inbox::default());
+        inbox.set_snoozes(Snoozes::load(&*state)?.until);
+        let alerter = Alerter::open(&storage, settings.alerts, inbox.clone())?;
+        let supervisor = Supervisor::start(inbox.clone());
+        repository::follow(&supervisor, &storage, settings.pull_every);
+        let (mut reader, generated_password) =
+            read_and_set_password(&storage, settings.password.as_deref())?;
+        let keyring = Keyring::start(&supervisor, state.clone())?;
+
+        inbox.inform(&mut reader, clock::now());
+        let live = watch::start(&supervisor, &storage, reader, &inbox, settings.frozen_after);
+        let history = Recorder::start(&supervisor, state, live.clone(), inbox.clone());
+        let (board, recorder) = (live.clone(), history.clone());
+        alerter.start(
+            &supervisor,
+            move || board.board_and_records(),
+            move || recorder.last_watched(),
+        );
+        Ok(Arc::new(Self {
+            live,
+            keyring,
+            generated_password,
+            history,
+            inbox,
+            alerter,
+            supervisor,
+            storage,
+            _lease: lease,
+        }))
+    }
+
+    pub fn storage(&self) -> &Storage {
+        &self.storage
+    }
+
+    /// Whether the board is current and every task is running well.
+    pub fn is_healthy(&self) -> bool {
+        self.supervisor.health().load(Relaxed) && self.live.current(|_| ()).is_ok()
+    }
+
+    /// Stores what is only in memory, waiting a few seconds at most.
+    pub fn save(&self) {
+        let is_saved = [self.history.flush(), self.alerter.flush()];
+        if is_saved.contains(&false) {
+            tracing::warn!("the latest history or alerts were not saved");
+        }
+    }
+}
+
+/// Two servers would each send every alert, and neither would know of the other's snoozes.
+fn take_lease(storage: &Storage) -> Result<Box<dyn Lease>> {
+    let state = storage.state()?;
+    state.check().map_err(Error::failed)?;
+    state.lease("server")?.ok_or_else(|| {
+        Error::failed(format!(
+            "another Lamplight server is using the state folder {}, and two would send every alert twice; stop it, or give this one its own --state-dir",
+            state.describe("")
+        ))
+    })
+}
+
+/// Returns the password too, if it had to be generated.
+fn read_and_set_password(
+    storage: &Storage,
+    chosen: Option<&str>,
+) -> Result<(Reader, Option<String>)> {
+    let state = storage.state()?;
+    let read = || {
+        // It is only a copy, so one that cannot be read is no reason not to start.
+        let reader =
+            Reader::read_with_fallback(storage, LastConfig::load(state).ok(), clock::now());
+        // A followed repository's next pull may mend its config.
+        if storage.repository.is_some() { Ok(reader) } else { reader.require_config() }
+    };
+    if chosen.is_none() {
+        // The office comes first: a password that was stored but never shown would lock everyone out.
+        return Ok((read()?, password::ensure(state, None)?));
+    }
+    std::thread::scope(|scope| {
+        let hashing = scope.spawn(|| password::ensure(state, chosen));
+        let reader = read()?;
+        Ok((
+            reader,
+            hashing.join().map_err(|_| Error::failed("the password could not be hashed"))??,
+        ))
+    })
+}

@@ -1,0 +1,95 @@
+//! The board and what is drawn from it. A server has it ready; a command reads the office afresh.
+
+use std::sync::Arc;
+
+use lamplight_rules::limits::LONGEST_SNOOZE;
+use lamplight_rules::records::Records;
+use lamplight_rules::time::cadence::Period;
+use lamplight_rules::{history, judge};
+use lamplight_shared::history::Week;
+use lamplight_shared::{Attention, AttentionKind, Board, DeskDetail, ErrorCode, Stamp};
+use lamplight_store::clock;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Call;
+use crate::reader::{self, Reader};
+use crate::state::StateFile;
+use crate::state::snoozes::Snoozes;
+use crate::{Error, Result};
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct BoardQuery {
+    /// The tag of a board that the client has. If a server remembers it, a delta is sent.
+    pub since: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Snooze {
+    pub kind: AttentionKind,
+    pub subject: String,
+    /// A week at most. Zero ends it.
+    #[serde(rename = "for")]
+    pub length: Period,
+}
+
+pub(super) fn get(call: &Call<'_>, _: BoardQuery) -> Result<Board> {
+    match call.monitor {
+        Some(monitor) => Ok(Board::clone(&monitor.live.snapshot()?.board)),
+        None => at(call, clock::now()),
+    }
+}
+
+pub(super) fn at(call: &Call<'_>, at: Stamp) -> Result<Board> {
+    Ok(judge::board(Reader::read(call.storage, at).require_config()?.records(), at).board)
+}
+
+pub(super) fn week(call: &Call<'_>, (): ()) -> Result<Week> {
+    with_board(call, |_, records, at| Ok(history::week(records, at)))
+}
+
+pub(super) fn desk(call: &Call<'_>, (): ()) -> Result<DeskDetail> {
+    with_board(call, |board, records, at| {
+        let missing = || Error::new(ErrorCode::NotFound, "There is no desk with this id.");
+        let entry = board.desk(call.id).ok_or_else(missing)?;
+        let mut detail = reader::detail(&*call.storage.office, records, entry, at);
+        detail.more.history = call.monitor.map(|monitor| monitor.history.strip(call.id));
+        Ok(detail)
+    })
+}
+
+pub(super) fn snooze(call: &Call<'_>, Snooze { kind, subject, length }: Snooze) -> Result<()> {
+    if length.seconds() > LONGEST_SNOOZE {
+        return Err(Error::new(ErrorCode::Invalid, "A snooze lasts a week at most."));
+    }
+    let key = with_board(call, |board, _, _| {
+        let item = board.attention.iter().find(|item| item.kind == kind && item.subject == subject);
+        let missing = || Error::new(ErrorCode::NotFound, "That no longer needs attention.");
+        item.map(Attention::subject_key).ok_or_else(missing)
+    })?;
+    let in_force = Snoozes::update(call.storage.state()?, |snoozes| {
+        let now = clock::now();
+        snoozes.until.insert(key, now + length.seconds());
+        snoozes.until.retain(|_, until| *until > now);
+        Ok(snoozes.until.clone())
+    })?;
+    if let Some(monitor) = call.monitor {
+        monitor.inbox.set_snoozes(in_force);
+    }
+    Ok(())
+}
+
+/// `read` is given the board, and the records and the instant that it was judged from.
+fn with_board<T>(
+    call: &Call<'_>,
+    read: impl FnOnce(&Board, &Arc<Records>, Stamp) -> Result<T>,
+) -> Result<T> {
+    if let Some(monitor) = call.monitor {
+        let latest = monitor.live.current(Clone::clone)?;
+        return read(&latest.snapshot.board, &latest.records, latest.judged_at);
+    }
+    let now = clock::now();
+    let reader = Reader::read(call.storage, now).require_config()?;
+    read(&judge::board(reader.records(), now).board, reader.records(), now)
+}

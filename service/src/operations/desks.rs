@@ -1,0 +1,88 @@
+//! Filing a bot's report. Every way in ends here, and the cost does not depend on the office's size.
+
+use lamplight_rules::desks::report::Report;
+use lamplight_rules::desks::status::{self, Status};
+use lamplight_rules::limits;
+use lamplight_rules::time::stamp::Setting;
+use lamplight_shared::ErrorCode;
+use lamplight_store::{ReadError, clock};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Call;
+use crate::office::{config, json_file};
+use crate::{Error, Result};
+
+/// A whole status file, as its bot wrote it.
+#[derive(JsonSchema)]
+pub struct StatusFile(#[schemars(with = "Status")] pub Vec<u8>);
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Saved {
+    /// The file's name within the office.
+    pub file: String,
+    /// Set if the old file could not be carried over: why, and where a copy of it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
+}
+
+pub(super) fn whole_status(body: &[u8]) -> Result<StatusFile> {
+    Ok(StatusFile(body.to_owned()))
+}
+
+/// An empty body is a report that only stamps.
+pub(super) fn amendment(body: &[u8]) -> Result<Report> {
+    let report = if body.is_empty() { Ok(Report::default()) } else { Report::read(body) };
+    report.map_err(|cause| Error::new(ErrorCode::Invalid, cause))
+}
+
+pub(super) fn amend(call: &Call<'_>, report: Report) -> Result<Saved> {
+    write(call, &report, None)
+}
+
+pub(super) fn replace(call: &Call<'_>, StatusFile(status): StatusFile) -> Result<Saved> {
+    status::read(&status, Setting { zone: None, written: clock::now() }).map_err(Error::refused)?;
+    write(call, &Report::default(), Some(&status))
+}
+
+fn write(call: &Call<'_>, report: &Report, replacement: Option<&[u8]>) -> Result<Saved> {
+    let (id, office) = (call.valid_id()?, call.storage.office()?);
+    let config = config::head(office);
+    let name = json_file(office, id);
+    let refusal = |cause: &str| Error::refused(format!("{name}: {cause}"));
+    if config.desk_id(&name).is_none() {
+        return Err(refusal(
+            "it matches `ignore` in the config, so nobody would see this report; use another id, or change `ignore`",
+        ));
+    }
+    office.update(&name, limits::STATUS_FILE, |current, transaction| {
+        let (current, too_large) = match current {
+            Ok(document) => (document.map(|document| document.bytes), None),
+            Err(cause @ ReadError::TooLarge(_)) => (Some(Vec::new()), Some(cause.to_string())),
+            Err(cause) => return Err(refusal(&cause.to_string())),
+        };
+        // Stamped under the lock, so that stamps never run backwards.
+        let setting = Setting { zone: config.timezone.as_ref(), written: clock::now() };
+        let mut saved = Saved { file: name.clone(), notice: None };
+        let rewritten = match replacement {
+            None => report.apply(current.as_deref(), setting),
+            Some(status) => report.apply_in_place_of(current.as_deref(), status, setting),
+        };
+        let Some(rewritten) = rewritten.map_err(|cause| refusal(&cause))? else {
+            return Ok((None, saved));
+        };
+        let loss = match replacement {
+            None => rewritten.loss,
+            Some(_) => current
+                .filter(|old| !old.is_empty())
+                .and_then(|old| status::read(&old, setting).err()),
+        };
+        if let Some(cause) = loss.or(too_large) {
+            saved.notice = Some(format!(
+                "{name}: {cause} It was rewritten, and the old content is kept in {}.",
+                transaction.keep_copy(&name)?
+            ));
+        }
+        Ok((Some(rewritten.text), saved))
+    })
+}

@@ -1,0 +1,117 @@
+//! The one list of operations. A row here is all that the server's routes, its OpenAPI document and
+//! the commands' HTTP client need in order to offer one.
+
+mod access;
+mod board;
+pub mod desks;
+pub mod notes;
+mod operation;
+pub mod receipts;
+pub mod runs;
+
+use lamplight_rules::desks::report::Report;
+use lamplight_rules::limits;
+use lamplight_rules::notes::{Addition, Notes, Written};
+use lamplight_rules::receipts::receipt::{Receipt, ReceiptFile};
+use lamplight_rules::receipts::signature::PublicKey;
+use lamplight_rules::receipts::verdict::{CycleVerdict, Question};
+use lamplight_rules::runs::change::{Change, Outcome};
+use lamplight_rules::runs::log::Entry;
+use lamplight_rules::runs::plan::Plan;
+use lamplight_shared::history::Week;
+use lamplight_shared::receipts::{History, Producer};
+use lamplight_shared::runs::{Diagnosis, RunEntry};
+use lamplight_shared::{Board, DeskDetail, Stamp};
+
+pub use self::access::NewToken;
+pub use self::board::{BoardQuery, Snooze};
+use self::desks::{Saved, StatusFile, amendment, whole_status};
+use self::notes::NotesQuery;
+pub(crate) use self::operation::READ_ONLY;
+pub use self::operation::{Call, Command, Effect, Operation, Routed, Visitor};
+use self::operation::{json, nothing, operations, query};
+use self::receipts::{KeyChange, ReceiptsQuery};
+use self::runs::{DiagnosisQuery, RunsQuery};
+use crate::state::access::Token;
+
+// Name(input) -> output = function, effect, need. A routed one goes on with its method, its path,
+// how its input is read and, if that is not a status file's, its body's limit.
+operations! {
+    routed {
+        /// The board, or what has changed on it.
+        GetBoard(BoardQuery) -> Board = board::get, Reads, Read,
+            GET "/api/board" query;
+        /// What the whole office finished within seven days.
+        GetWeek(()) -> Week = board::week, Reads, Read,
+            GET "/api/week" nothing;
+        /// Holds back the alerts about something that needs attention.
+        SetSnooze(Snooze) -> () = board::snooze, ChangesState, Person,
+            POST "/snooze" json;
+
+        /// One desk, with its texts whole.
+        GetDesk(()) -> DeskDetail = board::desk, Reads, ReadDesk,
+            GET "/api/desks/{id}" nothing;
+        /// Replaces a desk's status, and stamps it.
+        ReplaceStatus(StatusFile) -> Saved = desks::replace, ChangesOffice, Desk,
+            PUT "/api/desks/{id}" whole_status;
+        /// Amends a desk's status, and stamps it.
+        AmendStatus(Report) -> Saved = desks::amend, ChangesOffice, Desk,
+            PATCH "/api/desks/{id}" amendment;
+
+        /// The notes on a topic, or those that a bot should read when it starts.
+        ReadNotes(NotesQuery) -> Notes = notes::read, Reads, ReadNotes,
+            GET "/api/notes" query;
+        /// Appends to a note, in a desk's name.
+        AddNote(Addition) -> Written = notes::add, ChangesOffice, Desk,
+            POST "/api/desks/{id}/notes" json(notes::BODY_LIMIT);
+        /// Regenerates the notes' index.
+        IndexNotes(()) -> Written = notes::write_index, ChangesOffice, AnyDesk,
+            POST "/api/notes/index" nothing;
+
+        /// Every run, in brief.
+        ListRuns(RunsQuery) -> Vec<RunEntry> = runs::list, Reads, ReadRuns,
+            GET "/api/runs" query;
+        /// A run's diagnosis.
+        DiagnoseRun(DiagnosisQuery) -> Diagnosis = runs::diagnose, Reads, ReadRuns,
+            GET "/api/runs/{id}" query;
+        /// A run's log.
+        GetRunHistory(()) -> Vec<Entry> = runs::history, Reads, ReadRuns,
+            GET "/api/runs/{id}/history" nothing;
+        /// Creates a run from a plan.
+        CreateRun(Plan) -> () = runs::create, ChangesOffice, Runs,
+            PUT "/api/runs/{id}" json(limits::RUN);
+        /// Applies one change to a run.
+        ChangeRun(Change) -> Outcome = runs::change, ChangesOffice, Runs,
+            POST "/api/runs/{id}" json;
+
+        /// A producer's last thirty cycles.
+        GetCycles(()) -> History = receipts::cycles, Reads, ReadProducer,
+            GET "/api/producers/{id}" nothing;
+        /// Whether a consumer's queue is the whole truth about one cycle.
+        GetVerdict(Question) -> CycleVerdict = receipts::verdict, Reads, ReadProducer,
+            GET "/api/producers/{id}/verdict" query;
+        /// A producer's latest receipts, newest first.
+        ListReceipts(ReceiptsQuery) -> Vec<ReceiptFile> = receipts::list, Reads, ReadProducer,
+            GET "/api/producers/{id}/receipts" query;
+        /// Files a receipt, stamping it unless it is signed, and returns its path.
+        FileReceipt(Receipt) -> String = receipts::file, ChangesOffice, Producer,
+            POST "/api/producers/{id}/receipts" json;
+        /// Makes, trusts or revokes a producer's key. Over HTTP, only its first.
+        ChangeKeys(KeyChange) -> PublicKey = receipts::change_keys, ChangesOffice, Producer,
+            POST "/api/producers/{id}/keys" json;
+    }
+    unrouted {
+        /// The board, judged at another time than now.
+        GetBoardAt(Stamp) -> Board = board::at, Reads, Local;
+        /// The board's producers, without the cost of its desks and runs.
+        ListProducers(()) -> Vec<Producer> = receipts::producers, Reads, Local;
+        /// Returns the token, which cannot be recovered later.
+        CreateToken(NewToken) -> String = access::create_token, ChangesState, Local;
+        /// Each token's id and details, oldest first.
+        ListTokens(()) -> Vec<(String, Token)> = access::list_tokens, Reads, Local;
+        /// Takes a token's id, or the token itself.
+        RevokeToken(String) -> Token = access::revoke_token, ChangesState, Local;
+        /// Signs everyone out as well.
+        SetPassword(String) -> () = access::set_password, ChangesState, Local;
+    }
+}

@@ -1,0 +1,149 @@
+//! What an operation is, and the macro that turns the list's rows into types.
+
+use http::Method;
+use lamplight_rules::reading::names::check_id;
+use lamplight_shared::{ErrorCode, Size};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Actor, Error, Monitor, Need, Result, Storage};
+
+pub(crate) const READ_ONLY: &str = "This server follows a git repository and is read-only; make the change in a clone, then commit and push it.";
+
+pub trait Operation: Sized + 'static {
+    type Input: Send + 'static;
+    type Output;
+    const NAME: &'static str;
+    const EFFECT: Effect;
+    const NEED: Need;
+
+    fn run(call: &Call<'_>, input: Self::Input) -> Result<Self::Output>;
+
+    /// The command for one desk, run or producer.
+    fn on(id: &str, input: Self::Input) -> Command<Self> {
+        Command { id: id.to_owned(), input }
+    }
+
+    /// The command for the office as a whole.
+    fn with(input: Self::Input) -> Command<Self> {
+        Self::on("", input)
+    }
+}
+
+/// An operation that a server offers over HTTP.
+pub trait Routed: Operation<Input: JsonSchema, Output: Serialize + JsonSchema> {
+    const SUMMARY: &'static str;
+    const METHOD: Method;
+    /// `{id}` stands for the command's id.
+    const PATH: &'static str;
+    const BODY_LIMIT: Option<Size>;
+
+    /// Reads the input from a `GET`'s query, or from any other request's body.
+    fn parse(input: &[u8]) -> Result<Self::Input>;
+}
+
+/// Is shown each routed operation in turn.
+pub trait Visitor {
+    fn visit<O: Routed>(&mut self);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    ChangesOffice,
+    /// Allowed even where the office cannot be written to.
+    ChangesState,
+}
+
+/// An operation with its arguments.
+pub struct Command<O: Operation> {
+    pub id: String,
+    pub input: O::Input,
+}
+
+/// What an operation works with. Only the service makes one, once it has checked the actor.
+pub struct Call<'a> {
+    pub(crate) storage: &'a Storage,
+    pub(crate) monitor: Option<&'a Monitor>,
+    pub(crate) actor: &'a Actor,
+    pub(crate) id: &'a str,
+}
+
+impl Call<'_> {
+    /// The id, if it can name a document.
+    pub(crate) fn valid_id(&self) -> Result<&str> {
+        check_id(self.id).map_err(Error::refused).map(|()| self.id)
+    }
+}
+
+pub(super) fn nothing(_: &[u8]) -> Result<()> {
+    Ok(())
+}
+
+pub(super) fn query<T: DeserializeOwned>(query: &[u8]) -> Result<T> {
+    serde_urlencoded::from_bytes(query).map_err(|error| invalid("query", &error))
+}
+
+/// A body is JSON whatever its type says, since `curl -d` says otherwise.
+pub(super) fn json<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    serde_json::from_slice(body).map_err(|error| invalid("body", &error))
+}
+
+fn invalid(part: &str, cause: &dyn std::error::Error) -> Error {
+    let sentence = format!("The request's {part} cannot be read ({cause}); correct it.");
+    Error::new(ErrorCode::Invalid, sentence)
+}
+
+macro_rules! operations {
+    (
+        routed { $(
+            #[doc = $summary:literal]
+            $name:ident($input:ty) -> $output:ty = $run:path, $effect:ident, $need:ident,
+                $method:ident $path:literal $parse:ident $(($limit:expr))?;
+        )* }
+        unrouted { $($unrouted:tt)* }
+    ) => {
+        operations! {
+            $(#[doc = $summary] $name($input) -> $output = $run, $effect, $need;)*
+            $($unrouted)*
+        }
+
+        $(impl Routed for $name {
+            const SUMMARY: &'static str = $summary.trim_ascii();
+            const METHOD: http::Method = http::Method::$method;
+            const PATH: &'static str = $path;
+            const BODY_LIMIT: Option<lamplight_shared::Size> = operations!(@optional $($limit)?);
+
+            fn parse(input: &[u8]) -> crate::Result<$input> {
+                $parse(input)
+            }
+        })*
+
+        pub fn visit_routed(visitor: &mut impl Visitor) {
+            $(visitor.visit::<$name>();)*
+        }
+    };
+    (@optional) => { None };
+    (@optional $value:expr) => { Some($value) };
+    ($(
+        #[doc = $summary:literal]
+        $name:ident($input:ty) -> $output:ty = $run:path, $effect:ident, $need:ident;
+    )*) => {$(
+        #[doc = $summary]
+        pub struct $name;
+
+        impl Operation for $name {
+            type Input = $input;
+            type Output = $output;
+            const NAME: &'static str = stringify!($name);
+            const EFFECT: Effect = Effect::$effect;
+            const NEED: crate::Need = crate::Need::$need;
+
+            fn run(call: &Call<'_>, input: $input) -> crate::Result<$output> {
+                $run(call, input)
+            }
+        }
+    )*};
+}
+pub(super) use operations;

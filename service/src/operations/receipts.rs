@@ -1,0 +1,158 @@
+//! Filing receipts, asking about them, and their keys.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use lamplight_rules::config::{Config, FILE_NAME};
+use lamplight_rules::receipts::receipt::{Receipt, ReceiptFile, SKEW};
+use lamplight_rules::receipts::signature::{PublicKey, SecretKey};
+use lamplight_rules::receipts::verdict::{CycleVerdict, Question};
+use lamplight_rules::receipts::{cycles, path};
+use lamplight_rules::{judge, limits};
+use lamplight_shared::Stamp;
+use lamplight_shared::receipts::{History, Producer};
+use lamplight_store::{Store, clock};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Call;
+use crate::office::RECEIPTS;
+use crate::office::config::{self, Unusable};
+use crate::office::shelf::Shelf;
+use crate::state::StateFile;
+use crate::state::access::new_secret;
+use crate::state::keys::Keys;
+use crate::{Actor, Error, Result, reader};
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct ReceiptsQuery {
+    /// How many to list. The default is 20.
+    pub most: Option<usize>,
+}
+
+/// What may be done to a producer's keys.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "op", rename_all = "lowercase", deny_unknown_fields)]
+pub enum KeyChange {
+    /// Makes a key to sign with, unless there is one.
+    Make,
+    Trust {
+        key: Box<PublicKey>,
+    },
+    /// Stops accepting a key, and stops signing with it.
+    Revoke {
+        key: Box<PublicKey>,
+    },
+}
+
+/// A receipt that is not yet signed is stamped here, and signed if there is a key to sign with.
+pub(super) fn file(call: &Call<'_>, mut receipt: Receipt) -> Result<String> {
+    if receipt.producer != call.id {
+        return Err(Error::refused("the receipt names another producer than its address does"));
+    }
+    let (producer, office) = (call.valid_id()?, call.storage.office()?);
+    let keys = Keys::load(call.storage.state()?)?;
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).map_err(Error::failed)?;
+    let stamp = Stamp::from_unix(now.as_secs().cast_signed());
+    if receipt.signature.is_none() {
+        receipt.at = stamp;
+        keys.secret(producer).inspect(|key| receipt.sign(key));
+    } else if (receipt.at - stamp).abs() > SKEW {
+        return Err(Error::refused(format!(
+            "the receipt is dated {}, but it is {stamp} here; check the producer's clock",
+            receipt.at
+        )));
+    }
+    // What a reader would not accept is not written.
+    let text = serde_json::to_string_pretty(&receipt)? + "\n";
+    let refusal = |cause: String| Error::refused(format!("the receipt {cause}"));
+    if text.len() as u64 > limits::RECEIPT.0 {
+        return Err(refusal(format!("is larger than the limit of {}", limits::RECEIPT)));
+    }
+    Receipt::read(text.as_bytes(), producer, receipt.at, &keys.accepted(producer))
+        .map_err(refusal)?;
+    // The nanoseconds put receipts of one second in order.
+    let unique = format!("{:09}{}", now.subsec_nanos(), &new_secret()[..8]);
+    let path = format!("{RECEIPTS}/{producer}/{}", path::of(receipt.at, &unique));
+    // One lock serves all of a producer's receipts, or there would be as many locks as receipts.
+    let mut transaction = office.lock(&format!("{RECEIPTS}/{producer}/receipt"))?;
+    if office.exists(&path) {
+        return Err(Error::failed(format!("{path} exists already; sign again")));
+    }
+    transaction.write(&path, text.as_bytes())?;
+    transaction.commit()?;
+    Ok(path)
+}
+
+pub(super) fn verdict(call: &Call<'_>, question: Question) -> Result<CycleVerdict> {
+    let (mut shelf, config) = open(call)?;
+    if let Some(trusted) = &question.trusted {
+        let keys = trusted.split(',').map(str::parse).collect::<Result<_, &str>>();
+        shelf.keys = keys.map_err(Error::refused)?;
+    }
+    let cadence = config.producer_cadence(call.id);
+    Ok(question.answer(shelf, &cadence, &config.schedule_zone(), clock::now())?)
+}
+
+pub(super) fn list(call: &Call<'_>, query: ReceiptsQuery) -> Result<Vec<ReceiptFile>> {
+    Ok(open(call)?.0.take(query.most.unwrap_or(20)).collect())
+}
+
+pub(super) fn cycles(call: &Call<'_>, (): ()) -> Result<History> {
+    let (shelf, config) = open(call)?;
+    let cadence = config.producer_cadence(call.id);
+    Ok(cycles::history(shelf, &cadence, &config.schedule_zone(), clock::now()))
+}
+
+pub(super) fn producers(call: &Call<'_>, (): ()) -> Result<Vec<Producer>> {
+    let (config, now) = (settings(call.storage.office()?)?, clock::now());
+    Ok(judge::board(&*reader::only_producers(call.storage, config, now)?, now).board.producers)
+}
+
+/// Returns the public key concerned. Over HTTP, a producer that has a key is given no other: a
+/// stolen token must not be enough to sign for it.
+pub(super) fn change_keys(call: &Call<'_>, change: KeyChange) -> Result<PublicKey> {
+    let producer = call.valid_id()?;
+    Keys::update(call.storage.state()?, |all| {
+        let before = all.accepted(producer);
+        let keys = all.producers.entry(producer.to_owned()).or_default();
+        let key = match change {
+            KeyChange::Make => {
+                let mut seed = [0; 32];
+                getrandom::fill(&mut seed).map_err(|error| {
+                    Error::failed(format!("the system has no randomness to give ({error})"))
+                })?;
+                keys.secret.get_or_insert_with(|| SecretKey::from_seed(seed)).public()
+            }
+            KeyChange::Trust { key } => {
+                keys.trusted.extend((!before.contains(&key)).then(|| PublicKey::clone(&key)));
+                *key
+            }
+            KeyChange::Revoke { key } if before.contains(&key) => {
+                keys.trusted.retain(|trusted| *trusted != *key);
+                keys.secret.take_if(|secret| secret.public() == *key);
+                *key
+            }
+            KeyChange::Revoke { .. } => {
+                return Err(Error::refused(format!("{producer} has no such key")));
+            }
+        };
+        if *call.actor != Actor::Local && !before.is_empty() && before != all.accepted(producer) {
+            return Err(Error::refused(format!(
+                "{producer} already has a key; change its keys on the server itself"
+            )));
+        }
+        Ok(key)
+    })
+}
+
+fn open<'a>(call: &'a Call<'_>) -> Result<(Shelf<'a>, Config)> {
+    let (producer, office) = (call.valid_id()?, call.storage.office()?);
+    let config = settings(office)?;
+    let keys = Keys::load(call.storage.state()?)?.accepted(producer);
+    Ok((Shelf::new(office, producer, keys), config))
+}
+
+fn settings(office: &dyn Store) -> Result<Config> {
+    let reading = config::read(office, FILE_NAME, Config::read_without_roster);
+    Ok(reading.map_err(Unusable::into_sentence).map_err(Error::failed)?.0)
+}

@@ -1,0 +1,113 @@
+//! Reading and changing one run. The cost depends on its document alone.
+
+use lamplight_rules::runs::change::{Change, Outcome};
+use lamplight_rules::runs::diagnosis::{self, Asked};
+use lamplight_rules::runs::log::Entry;
+use lamplight_rules::runs::plan::Plan;
+use lamplight_rules::runs::write;
+use lamplight_rules::time::stamp::Setting;
+use lamplight_rules::{judge, limits};
+use lamplight_shared::runs::{Diagnosis, RunEntry, RunState};
+use lamplight_shared::{Size, Stamp};
+use lamplight_store::{Store, clock};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Call, READ_ONLY};
+use crate::office::config;
+use crate::office::run_file::{RunFile, no_such_run};
+use crate::{Actor, Error, Result, reader};
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct RunsQuery {
+    /// A run that has been written since is replayed, and left out if it had not begun.
+    pub at: Option<Stamp>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct DiagnosisQuery {
+    /// In place of now.
+    pub at: Option<Stamp>,
+    /// How many tasks to list at most.
+    pub most: Option<usize>,
+    /// Added to each command that is offered, so that it works from the asker's shell.
+    #[serde(default)]
+    pub options: String,
+}
+
+pub(super) fn create(call: &Call<'_>, plan: Plan) -> Result<()> {
+    let (id, office) = (call.valid_id()?, call.storage.office()?);
+    let file = RunFile::new(office, id);
+    let now = clock::now();
+    let text = write::new_document(&plan.start(id, now)?);
+    if text.len() as u64 > limits::RUN_TEXT_UNTIL.0 {
+        return Err(Error::refused(format!(
+            "the document would be over {}; split the run",
+            limits::RUN_TEXT_UNTIL
+        )));
+    }
+    office.update(&file.document, Size(0), |current, transaction| {
+        if !matches!(current, Ok(None)) {
+            return Err(Error::refused(format!(
+                "there is already a run {id:?}; choose another id"
+            )));
+        }
+        file.append(transaction, Some(&Entry::creation(now)), 1)?;
+        Ok((Some(text), ()))
+    })
+}
+
+/// The check and the write are one step, under the document's lock.
+pub(super) fn change(call: &Call<'_>, mut change: Change) -> Result<Outcome> {
+    let (id, office) = (call.valid_id()?, call.storage.office()?);
+    let file = RunFile::new(office, id);
+    if !office.exists(&file.document) {
+        return Err(no_such_run(id));
+    }
+    if let Change::Recover { by, .. } = &mut change
+        && *call.actor != Actor::Local
+    {
+        by.get_or_insert_with(|| "the dashboard".to_owned());
+    }
+    let config = config::head(office);
+    office.update(&file.document, file.limit(), |current, transaction| {
+        let current = current.map_err(|cause| file.unreadable(&cause.to_string()))?;
+        let document = current.ok_or_else(|| no_such_run(id))?;
+        let now = clock::now();
+        let written = document.version.written().min(now);
+        let setting = Setting { zone: config.timezone.as_ref(), written };
+        let result = write::apply(&change, &document.bytes, id, setting, now)
+            .map_err(|refusal| Error::refused(format!("{}: {refusal}", file.document)))?;
+        if result.text.is_some() {
+            file.append(transaction, result.entry.as_ref(), result.outcome.version)?;
+        }
+        Ok((result.text, result.outcome))
+    })
+}
+
+pub(super) fn diagnose(call: &Call<'_>, query: DiagnosisQuery) -> Result<Diagnosis> {
+    let (id, office) = (call.valid_id()?, call.storage.office()?);
+    let asked = Asked::new(query.at, clock::now(), query.most, &query.options);
+    let read_only = call.storage.repository.as_ref().map(|_| READ_ONLY.to_owned());
+    Ok(Diagnosis { read_only, ..diagnosis_of(office, id, asked)? })
+}
+
+pub(super) fn list(call: &Call<'_>, RunsQuery { at }: RunsQuery) -> Result<Vec<RunEntry>> {
+    let (office, now) = (call.storage.office()?, clock::now());
+    let runs = judge::all_runs(&*reader::only_runs(office, now)?, now).into_iter();
+    let then = |run: RunEntry| match run.state {
+        RunState::Unreadable => Some(run),
+        _ => Some(diagnosis_of(office, &run.id, Asked::new(at, now, Some(0), "")).ok()?.run),
+    };
+    Ok(if at.is_some() { runs.filter_map(then).collect() } else { runs.collect() })
+}
+
+pub(super) fn history(call: &Call<'_>, (): ()) -> Result<Vec<Entry>> {
+    let (id, office) = (call.valid_id()?, call.storage.office()?);
+    Ok(RunFile::new(office, id).with_log(id)?.1)
+}
+
+fn diagnosis_of(office: &dyn Store, id: &str, asked: Asked<'_>) -> Result<Diagnosis> {
+    let (run, log) = RunFile::new(office, id).with_log(id)?;
+    Ok(diagnosis::diagnose(&run, &log, asked)?)
+}

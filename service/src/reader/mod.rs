@@ -1,0 +1,235 @@
+//! Keeps an office's records in step with its store, reading only what changed.
+
+mod config;
+mod desks;
+mod documents;
+mod producers;
+mod runs;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use lamplight_rules::config::{Config, FILE_NAME};
+use lamplight_rules::records::Records;
+use lamplight_shared::Stamp;
+use lamplight_store::{Store, io_cause};
+
+use self::config::ConfigFile;
+use self::desks::DeskFiles;
+use self::documents::Documents;
+pub use self::documents::detail;
+use self::producers::Producers;
+use self::runs::RunFiles;
+use crate::state::config::LastConfig;
+use crate::{Error, Result, Storage, office};
+
+/// The subject of the fault that says that a followed repository is not being heard from.
+pub(crate) const REPOSITORY: &str = "repository";
+
+/// What may have changed since the last reading.
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// Paths within the office that are known to have been touched.
+    pub paths: BTreeSet<String>,
+    /// Whether to compare everything else with what was last seen, too.
+    pub rescan: bool,
+}
+
+impl Changes {
+    pub fn anything() -> Self {
+        Self { paths: BTreeSet::new(), rescan: true }
+    }
+
+    /// The rest of each touched path that lies under `folder`.
+    fn under<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a str> {
+        self.paths.iter().filter_map(move |path| path.strip_prefix(folder)?.strip_prefix('/'))
+    }
+}
+
+pub struct Reader {
+    storage: Storage,
+    records: Arc<Records>,
+    config: ConfigFile,
+    desks: DeskFiles,
+    documents: Documents,
+    runs: RunFiles,
+    producers: Producers,
+}
+
+impl Reader {
+    /// Reads the whole office. Whatever is wrong with it is a fault in the records.
+    pub fn read(storage: &Storage, now: Stamp) -> Self {
+        Self::read_with_fallback(storage, None, now)
+    }
+
+    /// The same, under `fallback` if the office's own config cannot be used.
+    pub fn read_with_fallback(storage: &Storage, fallback: Option<LastConfig>, now: Stamp) -> Self {
+        let mut reader = Self::resume(storage, Arc::default());
+        reader.config.fallback = fallback;
+        reader.refresh(Changes::anything(), now);
+        reader
+    }
+
+    /// Carries on from another reader's records. Nothing is read yet.
+    pub(crate) fn resume(storage: &Storage, records: Arc<Records>) -> Self {
+        Self {
+            storage: storage.clone(),
+            config: ConfigFile::default(),
+            desks: DeskFiles::expecting(&records),
+            documents: Documents::default(),
+            runs: RunFiles::default(),
+            producers: Producers::default(),
+            records,
+        }
+    }
+
+    /// Fails if the config is broken and there was no earlier one to go by.
+    pub fn require_config(self) -> Result<Self> {
+        self.config.error.clone().map_or(Ok(self), |sentence| Err(Error::failed(sentence)))
+    }
+
+    /// The same allocation for as long as nothing changes and a clone of it is kept.
+    pub fn records(&self) -> &Arc<Records> {
+        &self.records
+    }
+
+    /// The config that has come into force since this was last asked, if one has.
+    pub(crate) fn take_new_config(&mut self) -> Option<LastConfig> {
+        self.config.adopted.take()
+    }
+
+    pub(crate) fn set_fault(&mut self, subject: &str, cause: Option<String>, now: Stamp) {
+        set_fault(&mut self.records, subject, cause, now);
+    }
+
+    pub(crate) fn set_snoozes(&mut self, until: &BTreeMap<String, Stamp>) {
+        if self.records.snoozes != *until {
+            Arc::make_mut(&mut self.records).snoozes.clone_from(until);
+        }
+    }
+
+    /// Files that seemed to come from the future may only have met a clock that was behind. The
+    /// next rescan weighs them afresh.
+    pub(crate) fn follow_clock(&mut self, now: Stamp) {
+        for desk in Arc::make_mut(&mut self.records).desks.values_mut() {
+            desk.stamped = desk.stamped.max(desk.dated.min(now));
+        }
+        self.desks.forget_versions();
+        (self.runs, self.producers) = Default::default();
+    }
+
+    /// While the office cannot be read, the desks keep their last content and go on ageing.
+    pub fn refresh(&mut self, mut changes: Changes, now: Stamp) {
+        let repository = self.storage.repository.clone();
+        let pull = repository.as_ref().map(|(_, upstream)| upstream.fault());
+        changes.rescan |= self.records.faults.contains_key(Records::FOLDER);
+        let cause = self.read_changes(changes, now).err();
+        // Before the first pull there is no folder, and the reason for that is the repository's.
+        let mut unheard = pull.as_deref().cloned().flatten();
+        let cause = cause.map(|cause| unheard.take().unwrap_or(cause));
+        self.set_fault(Records::FOLDER, cause, now);
+        self.set_fault(REPOSITORY, unheard, now);
+    }
+
+    /// Whether pulling has begun or ceased to fail, which no file's event would tell.
+    pub(crate) fn has_news_of_upstream(&self) -> bool {
+        let faults = &self.records.faults;
+        let shown = faults.get(REPOSITORY).or_else(|| faults.get(Records::FOLDER));
+        let shown = shown.map(|fault| &fault.cause);
+        let repository = self.storage.repository.as_ref();
+        repository.is_some_and(|(_, upstream)| upstream.fault().as_ref() != shown)
+    }
+
+    fn read_changes(&mut self, mut changes: Changes, now: Stamp) -> Result<(), String> {
+        let (office, records) = (&*self.storage.office, &mut self.records);
+        office.check()?;
+        let is_touched = changes.paths.contains(FILE_NAME);
+        if is_touched || changes.rescan {
+            let zone = records.config.timezone.clone();
+            changes.rescan |= self.config.refresh(office, is_touched, records, now);
+            if zone != records.config.timezone {
+                self.desks.forget_versions();
+                self.runs = RunFiles::default();
+            }
+        }
+        self.desks
+            .refresh(office, &changes, records, now)
+            .map_err(|error| cannot_list(office, "", &error))?;
+        self.documents.refresh(office, &changes, records, now);
+        self.runs.refresh(office, &changes, records, now);
+        self.producers.refresh(&self.storage, &changes, records, now);
+        Ok(())
+    }
+}
+
+/// Records that hold the runs alone, without the cost of the desks.
+pub(crate) fn only_runs(office: &dyn Store, now: Stamp) -> Result<Arc<Records>> {
+    let mut records =
+        Arc::new(Records { config: office::config::head(office), ..Records::default() });
+    RunFiles::default().refresh(office, &Changes::anything(), &mut records, now);
+    without_fault(records)
+}
+
+/// The same for the producers.
+pub(crate) fn only_producers(
+    storage: &Storage,
+    config: Config,
+    now: Stamp,
+) -> Result<Arc<Records>> {
+    let version = storage.office.version(FILE_NAME).ok().flatten();
+    let config_written = version.map_or(now, |version| version.written());
+    let mut records = Arc::new(Records { config, config_written, ..Records::default() });
+    Producers::default().refresh(storage, &Changes::anything(), &mut records, now);
+    without_fault(records)
+}
+
+fn without_fault(records: Arc<Records>) -> Result<Arc<Records>> {
+    match records.faults.values().next() {
+        Some(fault) => Err(Error::failed(&fault.cause)),
+        None => Ok(records),
+    }
+}
+
+/// Leaves the records' allocation alone unless the fault is news.
+fn set_fault(records: &mut Arc<Records>, subject: &str, cause: Option<String>, now: Stamp) {
+    if records.faults.get(subject).map(|fault| &fault.cause) != cause.as_ref() {
+        Arc::make_mut(records).set_fault(subject, cause, now);
+    }
+}
+
+/// The names under a prefix. If they cannot be listed, that is a fault.
+fn list(office: &dyn Store, prefix: &str, records: &mut Arc<Records>, now: Stamp) -> Vec<String> {
+    let listing = office.list(prefix);
+    let cause = listing.as_ref().err().map(|error| cannot_list(office, prefix, error));
+    set_fault(records, prefix, cause, now);
+    listing.unwrap_or_default()
+}
+
+fn cannot_list(office: &dyn Store, prefix: &str, error: &std::io::Error) -> String {
+    format!(
+        "{} cannot be listed ({}); make it a folder that Lamplight's user can read.",
+        office.describe(prefix),
+        io_cause(error)
+    )
+}
+
+/// Maps in order. The threads end with the call, so that a server at rest keeps no pool.
+fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    const WORTH_A_THREAD: usize = 200;
+    if items.len() <= WORTH_A_THREAD {
+        return items.iter().map(work).collect();
+    }
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
+    std::thread::scope(|scope| {
+        let shares = items.chunks(items.len().div_ceil(threads).max(WORTH_A_THREAD));
+        let workers: Vec<_> = shares
+            .map(|share| scope.spawn(|| share.iter().map(&work).collect::<Vec<_>>()))
+            .collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
+    })
+}

@@ -1,0 +1,59 @@
+//! The one way in to every operation.
+
+use std::sync::Arc;
+
+use crate::operations::{Call, Command, Effect, Operation, READ_ONLY};
+use crate::queue::Queue;
+use crate::{Actor, Error, Monitor, Result, Storage};
+
+pub struct Service {
+    storage: Storage,
+    /// Only a server has one.
+    monitor: Option<Arc<Monitor>>,
+    queue: Queue,
+}
+
+impl Service {
+    /// For a command that works on the storage itself.
+    pub fn new(storage: Storage) -> Self {
+        Self { storage, monitor: None, queue: Queue::default() }
+    }
+
+    pub fn serving(monitor: Arc<Monitor>) -> Self {
+        Self { monitor: Some(monitor.clone()), ..Self::new(monitor.storage().clone()) }
+    }
+
+    /// Refuses what the actor may not do, whatever its input is.
+    pub fn permit<O: Operation>(&self, actor: &Actor, id: &str) -> Result<()> {
+        actor.require(O::NEED, id)?;
+        if O::EFFECT == Effect::ChangesOffice && self.storage.repository.is_some() {
+            return Err(Error::refused(READ_ONLY));
+        }
+        Ok(())
+    }
+
+    /// Blocks for as long as the store takes.
+    pub fn execute<O: Operation>(&self, actor: &Actor, command: Command<O>) -> Result<O::Output> {
+        let Command { id, input } = command;
+        self.permit::<O>(actor, &id)?;
+        let monitor = self.monitor.as_deref();
+        O::run(&Call { storage: &self.storage, monitor, actor, id: &id }, input)
+    }
+
+    /// Executes on another thread, in its turn. `finish` runs there too, so it may take its time.
+    pub async fn submit<O: Operation, T: Send + 'static>(
+        self: &Arc<Self>,
+        actor: Actor,
+        command: Command<O>,
+        finish: impl FnOnce(O::Output) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (service, key) = (self.clone(), (O::NAME, command.id.clone()));
+        let work = move || finish(service.execute(&actor, command)?);
+        if O::EFFECT == Effect::Reads {
+            return self.queue.read(work).await;
+        }
+        // A task of its own, so that a report is not lost if its sender stops waiting.
+        let service = self.clone();
+        tokio::spawn(async move { service.queue.write(key, work).await }).await?
+    }
+}

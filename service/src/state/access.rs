@@ -1,0 +1,123 @@
+//! Who may pass the gate. Only hashes are stored.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use lamplight_shared::time::DAY;
+use lamplight_shared::{ErrorCode, Stamp};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use super::StateFile;
+use crate::{Error, Result};
+
+/// How long a session lasts after it was last renewed.
+pub const SESSION_LIFE: i64 = 30 * DAY;
+const MOST_SESSIONS: usize = 500;
+const TOKEN_ID_LENGTH: usize = 8;
+
+/// Tokens and sessions are keyed by the SHA-256 of their secret. The secrets are random, so a slow
+/// hash would add nothing.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Access {
+    /// An argon2id hash.
+    pub password: Option<String>,
+    pub tokens: BTreeMap<String, Token>,
+    pub sessions: BTreeMap<String, Session>,
+}
+
+impl StateFile for Access {
+    const NAME: &'static str = "access.json";
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Token {
+    pub scope: Scope,
+    pub label: String,
+    pub created: Stamp,
+}
+
+/// The one thing that a token is for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    Read,
+    Desk(String),
+    Producer(String),
+    Runs,
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Read => formatter.write_str("read"),
+            Self::Desk(id) => write!(formatter, "desk {id}"),
+            Self::Producer(id) => write!(formatter, "producer {id}"),
+            Self::Runs => formatter.write_str("runs"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub renewed: Stamp,
+    /// Whether it began over HTTPS, so that its cookie stays `Secure` when renewed.
+    pub secure: bool,
+}
+
+impl Access {
+    /// Signs everyone out. Tokens are unaffected.
+    pub fn set_password(&mut self, hash: String) {
+        self.password = Some(hash);
+        self.sessions.clear();
+    }
+
+    /// Returns the token, which cannot be recovered later.
+    pub fn add_token(&mut self, token: Token) -> String {
+        let secret = new_secret();
+        self.tokens.insert(fingerprint(&secret), token);
+        secret
+    }
+
+    /// Revokes by the id that lists show, or by the token itself.
+    pub fn revoke(&mut self, id_or_token: &str) -> Result<Token> {
+        let hashed = fingerprint(id_or_token);
+        let mut found =
+            self.tokens.extract_if(.., |hash, _| *hash == hashed || token_id(hash) == id_or_token);
+        match found.next() {
+            Some((_, token)) => Ok(token),
+            None => Err(Error::new(
+                ErrorCode::NotFound,
+                "there is no such token; `lamplight token list` shows their ids",
+            )),
+        }
+    }
+
+    /// Adds or renews a session, and drops those that have lapsed or are too many.
+    pub fn put_session(&mut self, hash: String, session: Session) {
+        let mut renewals: Vec<_> = self.sessions.values().map(|other| other.renewed).collect();
+        renewals.sort();
+        let crowded_out = renewals.into_iter().nth_back(MOST_SESSIONS).unwrap_or_default();
+        self.sessions
+            .retain(|_, other| other.renewed > crowded_out.max(session.renewed + -SESSION_LIFE));
+        self.sessions.insert(hash, session);
+    }
+}
+
+/// The public name of the token that has this hash.
+pub fn token_id(hash: &str) -> &str {
+    hash.get(..TOKEN_ID_LENGTH).unwrap_or(hash)
+}
+
+/// 122 bits from the system's generator.
+pub fn new_secret() -> String {
+    Uuid::new_v4().to_string()
+}
+
+/// SHA-256, in hex.
+pub fn fingerprint(secret: &str) -> String {
+    hex::encode(Sha256::digest(secret))
+}

@@ -1,0 +1,91 @@
+//! The documents of the private state.
+
+pub mod access;
+pub mod config;
+pub mod history;
+pub mod keys;
+pub mod password;
+pub mod snoozes;
+
+use lamplight_shared::Size;
+use lamplight_store::{Document, ReadError, Store};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// A JSON document in the state.
+pub trait StateFile: Default + Serialize + DeserializeOwned {
+    const NAME: &'static str;
+    /// Raised when an older Lamplight could no longer read the file without loss.
+    const VERSION: u32;
+    const LIMIT: Size = Size(64 << 20);
+
+    /// The default value if there is no such file.
+    fn load(state: &dyn Store) -> Result<Self> {
+        state.check().map_err(Error::failed)?;
+        parse(state, state.read(Self::NAME, Self::LIMIT))
+    }
+
+    /// Changes the file under its lock. If `change` fails, nothing is written.
+    fn update<R>(state: &dyn Store, change: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        state.check().map_err(Error::failed)?;
+        state.update(Self::NAME, Self::LIMIT, |current, _| {
+            let mut content = parse(state, current)?;
+            let outcome = change(&mut content)?;
+            Ok((Some(text(state, &content)?), outcome))
+        })
+    }
+
+    /// Replaces a file that only the server writes.
+    fn save(&self, state: &dyn Store) -> Result<()> {
+        let text = text(state, self)?;
+        state.update(Self::NAME, Size(0), |_, _| Ok((Some(text), ())))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+fn parse<T: StateFile>(
+    state: &dyn Store,
+    current: Result<Option<Document>, ReadError>,
+) -> Result<T> {
+    let name = state.describe(T::NAME);
+    let current = current.map_err(|cause| Error::failed(format!("{name}: {cause}")))?;
+    let Some(Document { bytes, .. }) = current else { return Ok(T::default()) };
+    let damaged = |error| {
+        Error::failed(format!(
+            "{name} is damaged ({error}); restore it, or move it away to start afresh"
+        ))
+    };
+    let Versioned { version, content: () } = serde_json::from_slice(&bytes).map_err(damaged)?;
+    check_version(&name, version, T::VERSION)?;
+    serde_json::from_slice(&bytes).map_err(damaged)
+}
+
+fn text<T: StateFile>(state: &dyn Store, content: &T) -> Result<String> {
+    let text = serde_json::to_string_pretty(&Versioned { version: T::VERSION, content })? + "\n";
+    check_size(&state.describe(T::NAME), &text, T::LIMIT).map(|()| text)
+}
+
+fn check_version(name: &str, found: u32, known: u32) -> Result<()> {
+    if found > known {
+        return Err(Error::failed(format!(
+            "{name} was written by a newer Lamplight (format {found}); upgrade this one"
+        )));
+    }
+    Ok(())
+}
+
+/// What could not be read back is never written.
+fn check_size(name: &str, text: &str, limit: Size) -> Result<()> {
+    if text.len() as u64 > limit.0 {
+        return Err(Error::failed(format!("{name} would be larger than {limit}")));
+    }
+    Ok(())
+}

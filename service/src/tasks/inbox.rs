@@ -1,0 +1,85 @@
+//! What waits for the board's task: changes to the office, and what only the server knows.
+
+use std::collections::BTreeMap;
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use lamplight_shared::Stamp;
+use lamplight_store::Change;
+
+use crate::locked;
+use crate::reader::{Changes, Reader};
+
+/// Past this many, comparing everything is no more work, and the list need not grow.
+const MOST_PATHS: usize = 100_000;
+
+#[derive(Default)]
+pub(crate) struct Inbox {
+    content: Mutex<Content>,
+    arrived: Condvar,
+}
+
+#[derive(Default)]
+struct Content {
+    changes: Changes,
+    has_news: bool,
+    /// The cause of each fault that was ever set, unless it has cleared. Like the snoozes, these
+    /// stay here, so that a restarted task finds them too.
+    faults: BTreeMap<String, Option<String>>,
+    snoozes: BTreeMap<String, Stamp>,
+}
+
+impl Inbox {
+    pub fn add_change(&self, change: Change) {
+        self.post(|Content { changes, .. }| match change {
+            Change::Key(key) if changes.paths.len() < MOST_PATHS => _ = changes.paths.insert(key),
+            _ => changes.rescan = true,
+        });
+    }
+
+    /// Puts a fault of the server's own on the board, or with `None` takes it off.
+    pub fn set_fault(&self, subject: &str, cause: Option<String>) {
+        if locked(&self.content).faults.get(subject).unwrap_or(&None) != &cause {
+            self.post(|content| _ = content.faults.insert(subject.to_owned(), cause));
+        }
+    }
+
+    pub fn has_fault(&self, subject: &str) -> bool {
+        locked(&self.content).faults.get(subject).is_some_and(Option::is_some)
+    }
+
+    pub fn set_snoozes(&self, until: BTreeMap<String, Stamp>) {
+        self.post(|content| content.snoozes = until);
+    }
+
+    /// Says whether anything has arrived.
+    pub fn wait(&self, longest: Duration) -> bool {
+        let waited = self
+            .arrived
+            .wait_timeout_while(locked(&self.content), longest, |content| !content.has_news);
+        waited.unwrap_or_else(PoisonError::into_inner).0.has_news
+    }
+
+    pub fn take_changes(&self) -> Changes {
+        let mut content = locked(&self.content);
+        content.has_news = false;
+        std::mem::take(&mut content.changes)
+    }
+
+    /// Brings the reader's records up to date with the faults and snoozes.
+    pub fn inform(&self, reader: &mut Reader, now: Stamp) {
+        let content = locked(&self.content);
+        for (subject, cause) in &content.faults {
+            reader.set_fault(subject, cause.clone(), now);
+        }
+        reader.set_snoozes(&content.snoozes);
+    }
+
+    fn post(&self, change: impl FnOnce(&mut Content)) {
+        let mut content = locked(&self.content);
+        change(&mut content);
+        if !std::mem::replace(&mut content.has_news, true) {
+            self.arrived.notify_all();
+        }
+    }
+}

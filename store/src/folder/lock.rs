@@ -1,0 +1,98 @@
+//! Locks and leases, as `flock` on files that are never renamed or removed.
+
+use std::fs::{File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::time::{Duration, Instant};
+
+use cap_std::fs::{Dir, MetadataExt};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::ownership::{create_file, create_folder, match_folder};
+use super::read::non_blocking;
+use crate::Lease;
+
+const LOCKS: &str = ".locks";
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(30);
+const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
+const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+/// For another user, who has just made a lock file or its folder, to let others use it.
+const HAND_OVER: Duration = Duration::from_millis(50);
+
+/// Held until it is dropped or its process dies.
+pub(super) struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+impl Lease for Lock {}
+
+/// `None` if someone else kept it for the whole wait.
+pub(super) fn take(dir: &Dir, key: &str) -> io::Result<Option<Lock>> {
+    let name = file_name(key);
+    let file = match open_lock_file(dir, &name) {
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            std::thread::sleep(HAND_OVER);
+            open_lock_file(dir, &name)
+        }
+        opened => opened,
+    };
+    wait_for(file?, LONGEST_WAIT)
+}
+
+pub(super) fn lease(dir: &Dir, name: &str) -> io::Result<Option<Lock>> {
+    // Long enough for a holder that has been killed to finish dying.
+    wait_for(open_or_create(dir, name, 0o600)?, Duration::from_secs(1))
+}
+
+/// Every release must come to the same name, or two of them could write one file at once.
+fn file_name(key: &str) -> String {
+    // Lower case, because some file systems treat the two spellings as one file.
+    let bytes = [key.to_lowercase().as_bytes(), &[0xff]].concat();
+    format!("{LOCKS}/{:016x}", xxh3_64(&bytes))
+}
+
+/// Polls, because the system's own wait has no time limit and cannot be called off.
+fn wait_for(file: File, longest: Duration) -> io::Result<Option<Lock>> {
+    let began = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(Some(Lock(file))),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if began.elapsed() >= longest => return Ok(None),
+            Err(TryLockError::WouldBlock) => {
+                std::thread::sleep((began.elapsed() / 20).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+            }
+        }
+    }
+}
+
+fn open_lock_file(dir: &Dir, name: &str) -> io::Result<File> {
+    create_folder(dir, LOCKS)?;
+    // An office's group can change after its locks were made. Their owner's next write follows it.
+    let locks = dir.symlink_metadata(LOCKS)?;
+    if locks.is_dir() && locks.gid() != dir.dir_metadata()?.gid() {
+        match_folder(dir, LOCKS)?;
+    }
+    if !dir.exists(name) {
+        keep_out_of_git(dir)?;
+    }
+    open_or_create(dir, name, 0o666)
+}
+
+fn keep_out_of_git(dir: &Dir) -> io::Result<()> {
+    let ignore = format!("{LOCKS}/.gitignore");
+    // Whoever made it may have been killed, or out of space, before writing to it.
+    if dir.metadata(&ignore).is_ok_and(|found| found.len() > 0) {
+        return Ok(());
+    }
+    let _ = dir.remove_file(&ignore);
+    match create_file(dir, &ignore, 0o644) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        created => created?.write_all(b"*\n"),
+    }
+}
+
+fn open_or_create(dir: &Dir, name: &str, mode: u32) -> io::Result<File> {
+    let open = || Ok(dir.open_with(name, non_blocking().read(true).write(true))?.into_std());
+    open().or_else(|_: io::Error| match create_file(dir, name, mode) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => open(),
+        created => created,
+    })
+}

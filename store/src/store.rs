@@ -1,0 +1,152 @@
+//! What every backend must do. `tests/store/conformance.rs` checks each promise made here.
+
+use std::io;
+
+use lamplight_shared::{Size, Stamp};
+
+use crate::{ReadError, WriteError};
+
+/// One area of storage: the office, or the private state. A key is a relative path such as
+/// `runs/nightly.json`, and a prefix is the part before a slash. The top is the prefix `""`.
+pub trait Store: Send + Sync {
+    /// Fails, with a sentence that has the remedy, unless the area can be reached at all.
+    fn check(&self) -> Result<(), String>;
+
+    /// How a message names this key.
+    fn describe(&self, key: &str) -> String;
+
+    /// `None` if there is no such document. It never waits for a lock, or sees half a write.
+    fn read(&self, key: &str, limit: Size) -> Result<Option<Document>, ReadError>;
+
+    /// `None` if there is no such document. A backend may also give a prefix a version, which
+    /// then changes whenever its list does.
+    fn version(&self, key: &str) -> Result<Option<Version>, ReadError>;
+
+    /// The names of the documents and prefixes directly under `prefix`, in no order.
+    fn list(&self, prefix: &str) -> io::Result<Vec<String>>;
+
+    /// Begins a change that excludes every other on the same key, in any process. It waits a
+    /// bounded time for the key, and never for any other key.
+    fn lock(&self, key: &str) -> Result<Box<dyn Transaction + '_>, WriteError>;
+
+    /// Tells `listener` of changes at the top and under these prefixes, and perhaps of others.
+    /// It is only a wake-up, so a follower must also compare versions from time to time.
+    fn follow(
+        &self,
+        prefixes: &[Prefix],
+        listener: Box<dyn Fn(Change) + Send>,
+    ) -> Box<dyn Subscription>;
+
+    /// `None` while someone else holds the lease of this name.
+    fn lease(&self, name: &str) -> Result<Option<Box<dyn Lease>>, WriteError>;
+}
+
+/// Writes made under one key's lock. They may name other keys too, if all who write those take
+/// the same lock. Each is atomic, they take effect in order, and all are durable after `commit`.
+pub trait Transaction {
+    fn write(&mut self, key: &str, bytes: &[u8]) -> Result<(), WriteError>;
+
+    /// Adds to a log whatever `addition` makes of its last `tail` bytes. A crash may leave part
+    /// of an addition behind.
+    fn append(
+        &mut self,
+        key: &str,
+        tail: u64,
+        addition: &dyn Fn(&[u8]) -> Option<String>,
+    ) -> Result<(), WriteError>;
+
+    /// Keeps a document that is about to be replaced, and returns the copy's key. Of one
+    /// document's copies, only the first and the latest nine stay.
+    fn keep_copy(&mut self, key: &str) -> Result<String, WriteError>;
+
+    fn commit(self: Box<Self>) -> Result<(), WriteError>;
+}
+
+/// Delivers changes until it is dropped.
+pub trait Subscription: Send {
+    /// Whether changes may no longer arrive, so that the follower must subscribe again.
+    fn is_lost(&self) -> bool;
+}
+
+/// Held until it is dropped or its process dies.
+pub trait Lease: Send + Sync {}
+
+pub struct Document {
+    pub bytes: Vec<u8>,
+    pub version: Version,
+}
+
+/// Changes whenever its document does, once it is [settled](Self::settled).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Version {
+    pub(crate) revision: u64,
+    pub(crate) written: Stamp,
+    pub(crate) is_settled: bool,
+}
+
+impl Version {
+    pub fn written(self) -> Stamp {
+        self.written
+    }
+
+    /// `self`, unless it is so new that another write could still be given the same version.
+    pub fn settled(self) -> Option<Self> {
+        self.is_settled.then_some(self)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Prefix {
+    /// What lies directly under it.
+    Children(String),
+    /// What lies under it at any depth.
+    Tree(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    /// This document or prefix.
+    Key(String),
+    /// The backend has lost track, so anything may have changed.
+    Unknown,
+}
+
+impl dyn Store + '_ {
+    /// What cannot be examined counts as there, so that reading it then says why.
+    pub fn exists(&self, key: &str) -> bool {
+        !matches!(self.version(key), Ok(None))
+    }
+
+    /// Whether the key is known to have this version still.
+    pub fn is_at(&self, key: &str, version: Option<Version>) -> bool {
+        version.is_some() && self.version(key).is_ok_and(|current| current == version)
+    }
+
+    /// Passes a document, or why it cannot be read, to `change` and stores the text that comes
+    /// back, all under its lock. With no text, the document is left alone.
+    pub fn update<T, E: From<WriteError>>(
+        &self,
+        key: &str,
+        limit: Size,
+        change: impl FnOnce(
+            Result<Option<Document>, ReadError>,
+            &mut dyn Transaction,
+        ) -> Result<(Option<String>, T), E>,
+    ) -> Result<T, E> {
+        let mut transaction = self.lock(key)?;
+        let (text, outcome) = change(self.read(key, limit), &mut *transaction)?;
+        if let Some(text) = text {
+            transaction.write(key, text.as_bytes())?;
+        }
+        transaction.commit()?;
+        Ok(outcome)
+    }
+
+    /// Writes a document unless there is one, and says whether it did.
+    pub fn create(&self, key: &str, text: &str) -> Result<bool, WriteError> {
+        self.update(key, Size(0), |current, _| {
+            let is_new = matches!(current, Ok(None));
+            Ok((is_new.then(|| text.to_owned()), is_new))
+        })
+    }
+}
