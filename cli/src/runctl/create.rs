@@ -62,6 +62,6 @@ impl Create {
 
 fn planned(text: &str) -> PlannedTask {
     let (id, needs) = text.split_once(':').unwrap_or((text, ""));
-    let needs = needs.split(',').map(str::trim).filter(|need| !need.is_empty()).map(str::to_owned);
+    let needs = needs.split(',').map(str::trim).filter(|need| !need.is_empty());
     PlannedTask { id: id.trim().to_owned(), needs: needs.collect(), ..PlannedTask::default() }
 }

@@ -3,12 +3,13 @@
 use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::CstInputValue;
-use jsonc_parser::errors::{ParseError, ParseErrorKind};
-use jsonc_parser::tokens::Token;
-use jsonc_parser::{CollectOptions, ParseOptions, Scanner, ScannerOptions, parse_to_ast};
+use jsonc_parser::errors::ParseErrorKind;
+use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
-use super::{decode, line_at, pasting_remedy, quoted, saving_fault, unfenced};
+use super::{decode, lazy, line_at, pasting_remedy, quoted, saving_fault, unfenced};
 use crate::limits::{JSON_NESTING, LARGEST_NUMBER};
+
+pub(super) const EMPTY: &str = "The file is empty; write a temporary file and rename it, so that it is never seen half-written.";
 
 pub(crate) fn options() -> ParseOptions {
     // Extended escapes would silently drop the backslashes of a Windows path.
@@ -18,34 +19,16 @@ pub(crate) fn options() -> ParseOptions {
 /// Parses a text that must hold exactly one object.
 pub(crate) fn parse_object(text: &str) -> Result<Object<'_>, String> {
     let parsed = parse_to_ast(text, &CollectOptions::default(), &options());
-    match parsed.map_err(|error| explain(text, &error))?.value {
-        None => Err("The file is empty; write a temporary file and rename it, so that it is never seen half-written.".to_owned()),
+    match parsed.map_err(|error| explain(text, error.kind(), error.line_display()))?.value {
+        None => Err(EMPTY.to_owned()),
         Some(value) if depth(&value) > JSON_NESTING => Err(too_deep()),
         Some(Value::Object(object)) => Ok(object),
-        Some(other) => Err(format!("The file holds {}, not an object; write one {{…}} with the fields in it.", kind(&other))),
+        Some(other) => Err(not_an_object(kind(&other))),
     }
 }
 
-/// How many commas the outermost object's list `name` has, found without building the tree.
-/// Counting stops once there are more than `most`.
-pub(crate) fn commas_in_list(text: &str, name: &str, most: usize) -> usize {
-    let mut scanner = Scanner::new(text, &ScannerOptions::default());
-    let (mut depth, mut is_named, mut commas) = (0, false, 0);
-    while commas <= most
-        && let Ok(Some(token)) = scanner.scan()
-    {
-        match token {
-            Token::OpenBrace | Token::OpenBracket => depth += 1,
-            Token::CloseBrace | Token::CloseBracket => depth -= 1,
-            Token::String(_) | Token::Word(_) if depth == 1 => {
-                is_named = is_key(token.as_str(), name);
-            }
-            Token::Colon if depth == 1 && is_named => commas = 0,
-            Token::Comma if depth == 2 && is_named => commas += 1,
-            _ => {}
-        }
-    }
-    commas
+pub(super) fn not_an_object(kind: &str) -> String {
+    format!("The file holds {kind}, not an object; write one {{…}} with the fields in it.")
 }
 
 /// Reads a file whose fields are ours alone, and so are checked strictly.
@@ -53,7 +36,7 @@ pub(crate) fn read_as<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T,
     let decoded = decode(bytes);
     decoded.problem().map_or(Ok(()), Err)?;
     let source = unfenced(&decoded.text);
-    parse_object(source)?;
+    lazy::Object::parse(source, &[])?;
     jsonc_parser::parse_to_serde_value(source, &options())
         .map_err(|error| format!("Line {}: {}; correct it.", error.line_display(), error.kind()))
 }
@@ -141,15 +124,14 @@ fn too_deep() -> String {
     format!("The JSON is nested deeper than the limit of {JSON_NESTING} levels; flatten it.")
 }
 
-fn explain(text: &str, error: &ParseError) -> String {
+pub(super) fn explain(text: &str, mistake: &ParseErrorKind, line: usize) -> String {
     if let Some(fault) = saving_fault(text) {
         return fault;
     }
-    let line = error.line_display();
     let content = text.trim_end();
     let is_cut_off = content.trim_start().starts_with(['{', '[']) && !content.ends_with(['}', ']']);
-    let cause = error.kind().to_string().to_lowercase();
-    let remedy = match error.kind() {
+    let cause = mistake.to_string().to_lowercase();
+    let remedy = match mistake {
         ParseErrorKind::NestingDepthExceeded => return too_deep(),
         ParseErrorKind::MultipleRootJsonValues => {
             "replace the file on each report instead of appending to it"

@@ -2,6 +2,7 @@
 //! problems, or one sentence that says why there is none.
 
 pub mod json;
+pub(crate) mod lazy;
 pub mod names;
 
 use std::borrow::Cow;

@@ -194,8 +194,7 @@ fn blockages(
             format!("no heartbeat for {}", span(now - beat))
         })
     };
-    let unmet: Vec<_> =
-        task.needs().filter(|need| statuses.get(need) != Some(&TaskStatus::Done)).collect();
+    let unmet = || task.needs().filter(|need| statuses.get(need) != Some(&TaskStatus::Done));
     let recorded = task.blocked_on.as_ref().filter(|_| task.escalation().is_none());
     let own = match task.status {
         TaskStatus::Done | TaskStatus::Cancelled => None,
@@ -217,9 +216,9 @@ fn blockages(
             Some(("failed".to_owned(), or_absent(&error.message) + &log))
         }
         TaskStatus::Pending | TaskStatus::Blocked
-            if !unmet.is_empty() && task.waits_only_for_tasks() =>
+            if unmet().next().is_some() && task.waits_only_for_tasks() =>
         {
-            Some(("dependency".to_owned(), waits_for(&unmet, statuses)))
+            Some(("dependency".to_owned(), waits_for(unmet(), statuses)))
         }
         _ if task.is_ready(statuses) => (is_stuck || task.fence() > 0)
             .then(|| ("unclaimed".to_owned(), "waiting for a worker".to_owned())),
@@ -261,18 +260,20 @@ fn blockages(
         .collect()
 }
 
-fn waits_for(unmet: &[&str], statuses: &HashMap<&str, TaskStatus>) -> String {
+fn waits_for<'a>(
+    mut unmet: impl Iterator<Item = &'a str>,
+    statuses: &HashMap<&str, TaskStatus>,
+) -> String {
     const MOST_NAMED: usize = 3;
-    let name = |need: &&str| match statuses.get(need) {
+    let name = |need: &str| match statuses.get(need) {
         None => format!("{} (not in this run)", cut(need, 60)),
         Some(TaskStatus::Cancelled) => format!("{} (cancelled)", cut(need, 60)),
         Some(_) => cut(need, 60),
     };
-    let more = (unmet.len() > MOST_NAMED).then(|| format!("and {} more", unmet.len() - MOST_NAMED));
-    format!(
-        "waits for {}",
-        unmet.iter().take(MOST_NAMED).map(name).chain(more).collect::<Vec<_>>().join(", ")
-    )
+    let mut named: Vec<_> = unmet.by_ref().take(MOST_NAMED).map(name).collect();
+    let more = unmet.count();
+    named.extend((more > 0).then(|| format!("and {more} more")));
+    format!("waits for {}", named.join(", "))
 }
 
 fn notes(health: &Health<'_>, stuck: &[bool], records_needs: bool) -> Vec<String> {

@@ -9,6 +9,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
+use super::needs::Needs;
+
 pub const DEFAULT_STALL: i64 = 20 * MINUTE;
 pub const DEFAULT_LEASE: i64 = 10 * MINUTE;
 pub const DEFAULT_ATTEMPTS: u64 = 3;
@@ -53,7 +55,7 @@ pub struct Task {
     pub id: String,
     pub status: TaskStatus,
     /// The ids of the tasks that must be done first.
-    pub needs: Option<Vec<String>>,
+    pub needs: Option<Needs>,
     /// NAME@HOST.
     pub owner: Option<String>,
     /// Raised by every claim, and by every action that takes the task away. Absent reads as 0.
@@ -146,7 +148,7 @@ impl Task {
     }
 
     pub fn needs(&self) -> impl Iterator<Item = &str> {
-        self.needs.iter().flatten().map(String::as_str)
+        self.needs.iter().flat_map(Needs::iter)
     }
 
     pub fn escalation(&self) -> Option<&BlockedOn> {

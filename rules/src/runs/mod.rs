@@ -5,6 +5,7 @@ pub mod diagnosis;
 pub mod document;
 pub(crate) mod health;
 pub mod log;
+pub mod needs;
 pub mod plan;
 pub mod read;
 pub mod record;

@@ -1,15 +1,18 @@
 //! What a run is created from.
 
 use std::collections::HashMap;
+use std::fmt;
 
 use lamplight_shared::Stamp;
 use lamplight_shared::runs::TaskStatus;
 use lamplight_shared::wording::cut;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::change::check_text;
 use super::document::{BlockedOn, DEPENDENCY, Progress, Run, Task};
+use super::needs::Needs;
 use crate::Refusal;
 use crate::limits::RUN_TASKS;
 use crate::reading::json;
@@ -18,6 +21,7 @@ use crate::reading::json;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
+    #[serde(deserialize_with = "up_to_the_limit")]
     pub tasks: Vec<PlannedTask>,
     /// How long the run may go without progress.
     #[serde(default, deserialize_with = "whole")]
@@ -33,7 +37,7 @@ pub struct PlannedTask {
     pub id: String,
     /// The ids of the tasks that must be done first.
     #[serde(default)]
-    pub needs: Vec<String>,
+    pub needs: Needs,
     #[serde(default, deserialize_with = "whole")]
     pub p95_seconds: Option<u32>,
     /// How many items the task has to get through.
@@ -46,10 +50,9 @@ pub struct PlannedTask {
 impl Plan {
     pub fn read(bytes: &[u8]) -> Result<Self, String> {
         let mut plan: Self = json::read_as(bytes)?;
-        for text in
-            plan.tasks.iter_mut().flat_map(|task| task.needs.iter_mut().chain([&mut task.id]))
-        {
-            *text = text.trim().to_owned();
+        for task in &mut plan.tasks {
+            task.id = task.id.trim().to_owned();
+            task.needs = task.needs.iter().map(str::trim).collect();
         }
         Ok(plan)
     }
@@ -57,6 +60,8 @@ impl Plan {
     pub fn start(&self, run_id: &str, now: Stamp) -> Result<Run, Refusal> {
         self.check()?;
         let task = |planned: &PlannedTask| {
+            // More than the detail has room for.
+            let first_needs: Vec<_> = planned.needs.iter().take(200).collect();
             let waits = !planned.needs.is_empty();
             Task {
                 id: planned.id.clone(),
@@ -69,7 +74,7 @@ impl Plan {
                     .map(|total| Progress { done: Some(0), total: Some(total.into()) }),
                 blocked_on: waits.then(|| BlockedOn {
                     reason: Some(DEPENDENCY.to_owned()),
-                    detail: Some(cut(&planned.needs.join(", "), 200)),
+                    detail: Some(cut(&first_needs.join(", "), 200)),
                     ..BlockedOn::default()
                 }),
                 prompt_uri: planned.prompt_uri.clone(),
@@ -97,9 +102,9 @@ impl Plan {
 
     fn check(&self) -> Result<(), Refusal> {
         if !(1..=RUN_TASKS).contains(&self.tasks.len()) {
+            let count = if self.tasks.is_empty() { "0" } else { "too many" };
             return Err(Refusal(format!(
-                "the plan has {} tasks; give it from 1 to the limit of {RUN_TASKS}",
-                self.tasks.len()
+                "the plan has {count} tasks; give it from 1 to the limit of {RUN_TASKS}"
             )));
         }
         if [self.stall_after_seconds, self.max_attempts].contains(&Some(0)) {
@@ -134,7 +139,7 @@ impl Plan {
             };
             task.needs
                 .iter()
-                .map(|need| places.get(need.as_str()).copied().ok_or_else(|| unknown(need)))
+                .map(|need| places.get(need).copied().ok_or_else(|| unknown(need)))
                 .collect()
         });
         match find_cycle(&needs.collect::<Result<Vec<_>, _>>()?) {
@@ -151,18 +156,65 @@ impl Plan {
     }
 }
 
+/// Keeps one task more than the limit, which is enough to have the plan refused.
+fn up_to_the_limit<'de, D: Deserializer<'de>>(tasks: D) -> Result<Vec<PlannedTask>, D::Error> {
+    struct Tasks;
+
+    impl<'de> Visitor<'de> for Tasks {
+        type Value = Vec<PlannedTask>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.write_str("a list of tasks")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+            let mut tasks = Vec::new();
+            while let Some(task) = list.next_element()? {
+                tasks.push(task);
+                if tasks.len() > RUN_TASKS {
+                    IgnoredAny.visit_seq(list)?;
+                    break;
+                }
+            }
+            Ok(tasks)
+        }
+    }
+
+    tasks.deserialize_seq(Tasks)
+}
+
 /// Python writes `900.0`, and shell templates write `"900"`. Fractions round up.
-fn whole<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<u32>, D::Error> {
-    let Some(value) = Option::<serde_json::Value>::deserialize(deserializer)? else {
-        return Ok(None);
-    };
-    let number = value
-        .as_f64()
-        .or_else(|| value.as_str()?.trim().parse().ok())
-        .filter(|number| (0.0..=f64::from(u32::MAX)).contains(number));
-    number.map(|number| Some(number.ceil() as u32)).ok_or_else(|| {
-        serde::de::Error::custom(format!("{value} is not a number from 0 to {}", u32::MAX))
-    })
+fn whole<'de, D: Deserializer<'de>>(number: D) -> Result<Option<u32>, D::Error> {
+    struct Whole;
+
+    impl Visitor<'_> for Whole {
+        type Value = Option<u32>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            write!(formatter, "a number from 0 to {}", u32::MAX)
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(None)
+        }
+
+        fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self::Value, E> {
+            self.visit_f64(number as f64)
+        }
+
+        fn visit_f64<E: de::Error>(self, number: f64) -> Result<Self::Value, E> {
+            let fits = (0.0..=f64::from(u32::MAX)).contains(&number);
+            let refusal = || E::invalid_value(de::Unexpected::Float(number), &self);
+            fits.then(|| Some(number.ceil() as u32)).ok_or_else(refusal)
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+            let refusal = |_| E::invalid_value(de::Unexpected::Str(&cut(text, 60)), &Whole);
+            self.visit_f64(text.trim().parse().map_err(refusal)?)
+        }
+    }
+
+    number.deserialize_any(Whole)
 }
 
 /// A path that returns to its start. The walk keeps its own stack, since a plan may be one long chain.

@@ -2,124 +2,131 @@
 
 use std::collections::HashSet;
 
-use jsonc_parser::ast::{Object, Value};
-use jsonc_parser::common::Ranged;
 use lamplight_shared::Stamp;
 use lamplight_shared::runs::TaskStatus;
 use lamplight_shared::wording::cut;
 
 use super::document::{BlockedOn, LastError, Output, Progress, Recovery, Run, Task, Transition};
+use super::needs::Needs;
 use crate::limits::{RUN_TASKS, RUN_TEXT, TASK_ADVICE};
-use crate::reading::json::{self, as_written, field, is_blank, is_key};
+use crate::reading::json::{self, is_key};
+use crate::reading::lazy::{Node, Object};
 use crate::reading::{decode, quoted, unfenced};
 use crate::time::stamp::{self, Setting};
+
+/// Every field that is read or written, at any depth. No other costs any memory.
+#[rustfmt::skip]
+pub(super) const NAMES: &[&str] = &[
+    "id", "status", "needs", "owner", "fence", "owned_since", "heartbeat_at", "lease_expires",
+    "lease_seconds", "p95_seconds", "progress", "output", "blocked_on", "last_error", "prompt_uri",
+    "trace_uri", "recovery", "done", "total", "uri", "count", "reason", "detail", "by", "at", "was",
+    "message", "log_uri", "action", "safe_if", "attempts", "furthest", "cmd", "run_id", "version",
+    "started_at", "updated_at", "last_transition", "what", "stall_after_seconds", "max_attempts",
+    "tasks",
+];
 
 /// `id` is the file's stem, which is the run's name whatever the document says.
 pub fn read(bytes: &[u8], id: Option<&str>, setting: Setting<'_>) -> Result<Run, String> {
     let decoded = decode(bytes);
-    let source = unfenced(&decoded.text);
-    let mut run = from_tree(&parse(source)?, source, id, setting)?;
+    let mut run = Outline::parse(unfenced(&decoded.text))?.run(id, setting)?;
     run.problems.extend(decoded.problem());
     Ok(run)
 }
 
-/// A tree can take fifty times the memory of its text, so a long text's tasks are counted first.
-pub(super) fn parse(source: &str) -> Result<Object<'_>, String> {
-    const WORTH_COUNTING: usize = 2 << 20;
-    if source.len() > WORTH_COUNTING && json::commas_in_list(source, "tasks", RUN_TASKS) > RUN_TASKS
-    {
-        return Err(too_many_tasks());
-    }
-    json::parse_object(source)
+/// Where a document's own fields and its tasks are.
+pub(super) struct Outline<'a> {
+    pub root: Object<'a>,
+    pub tasks: Vec<Node<'a>>,
 }
 
-fn too_many_tasks() -> String {
-    format!("The run has more than the limit of {RUN_TASKS} tasks; split it.")
-}
-
-pub(super) fn from_tree(
-    root: &Object<'_>,
-    source: &str,
-    id: Option<&str>,
-    setting: Setting<'_>,
-) -> Result<Run, String> {
-    let mut problems = Vec::new();
-    let entries = entries(root)?;
-    let mut tasks = Vec::with_capacity(entries.len());
-    for (index, entry) in entries.iter().enumerate() {
-        let fields = Fields {
-            object: entry.as_object(),
-            owner: "",
-            source,
-            setting,
-            problems: &mut problems,
-        };
-        tasks.push(fields.task().map_err(|cause| format!("Task {} {cause}.", index + 1))?);
-    }
-    let mut seen = HashSet::new();
-    if let Some(twin) = tasks.iter().find(|task| !seen.insert(&task.id)) {
-        return Err(format!("Two tasks have the id {}; rename one.", quoted(&twin.id)));
-    }
-    let mut fields =
-        Fields { object: Some(root), owner: "", source, setting, problems: &mut problems };
-    let run = Run {
-        run_id: id
-            .map(str::to_owned)
-            .or_else(|| fields.text("run_id"))
-            .ok_or("The document has no `run_id`; add one.")?,
-        version: fields.number("version"),
-        started_at: fields.stamp("started_at"),
-        updated_at: fields.stamp("updated_at"),
-        last_transition: fields.inside("last_transition").and_then(|mut fields| {
-            Some(Transition {
-                at: fields.stamp("at")?,
-                what: fields.text("what"),
-                by: fields.text("by"),
-            })
-        }),
-        stall_after_seconds: fields.seconds("stall_after_seconds"),
-        max_attempts: fields.number("max_attempts"),
-        tasks,
-        written: setting.written,
-        problems: Vec::new(),
-    };
-    Ok(Run { problems, ..run })
-}
-
-/// The tasks as they stand in the document.
-pub(super) fn entries<'a>(root: &'a Object<'a>) -> Result<&'a [Value<'a>], String> {
-    match field(root, "tasks") {
-        Some(Value::Array(list)) if list.elements.len() > RUN_TASKS => {
-            Err(too_many_tasks())
+impl<'a> Outline<'a> {
+    pub fn parse(source: &'a str) -> Result<Self, String> {
+        let root = Object::parse(source, NAMES)?;
+        let is_a_task =
+            |node: &Node<'_>| node.object(NAMES).is_some_and(|task| task.field("status").is_some());
+        let mut tasks = Vec::new();
+        match root.field("tasks") {
+            Some(list) if list.is_list() && list.length > RUN_TASKS => {
+                return Err(format!(
+                    "The run has more than the limit of {RUN_TASKS} tasks; split it."
+                ));
+            }
+            Some(list) if list.is_list() => list.for_each(|_, task| tasks.push(task)),
+            // PowerShell writes a list of one as its only element.
+            lone => tasks.extend(lone.cloned().filter(is_a_task)),
         }
-        Some(Value::Array(list)) if !list.elements.is_empty() => Ok(&list.elements),
-        // PowerShell writes a list of one as its only element.
-        Some(lone @ Value::Object(task)) if field(task, "status").is_some() => Ok(std::slice::from_ref(lone)),
-        _ => Err("The document has no list of `tasks`; give it one, with an `id` and a `status` in each.".to_owned()),
+        if tasks.is_empty() {
+            return Err("The document has no list of `tasks`; give it one, with an `id` and a `status` in each.".to_owned());
+        }
+        Ok(Self { root, tasks })
+    }
+
+    pub fn run(&self, id: Option<&str>, setting: Setting<'_>) -> Result<Run, String> {
+        let mut problems = Vec::new();
+        let mut tasks = Vec::with_capacity(self.tasks.len());
+        for (index, entry) in self.tasks.iter().enumerate() {
+            let object = entry.object(NAMES);
+            let fields =
+                Fields { object: object.as_ref(), owner: "", setting, problems: &mut problems };
+            tasks.push(fields.task().map_err(|cause| format!("Task {} {cause}.", index + 1))?);
+        }
+        let mut seen = HashSet::new();
+        if let Some(twin) = tasks.iter().find(|task| !seen.insert(&task.id)) {
+            return Err(format!("Two tasks have the id {}; rename one.", quoted(&twin.id)));
+        }
+        let mut fields =
+            Fields { object: Some(&self.root), owner: "", setting, problems: &mut problems };
+        let run = Run {
+            run_id: id
+                .map(str::to_owned)
+                .or_else(|| fields.text("run_id"))
+                .ok_or("The document has no `run_id`; add one.")?,
+            version: fields.number("version"),
+            started_at: fields.stamp("started_at"),
+            updated_at: fields.stamp("updated_at"),
+            last_transition: fields
+                .inside("last_transition", |fields| {
+                    Some(Transition {
+                        at: fields.stamp("at")?,
+                        what: fields.text("what"),
+                        by: fields.text("by"),
+                    })
+                })
+                .flatten(),
+            stall_after_seconds: fields.seconds("stall_after_seconds"),
+            max_attempts: fields.number("max_attempts"),
+            tasks,
+            written: setting.written,
+            problems: Vec::new(),
+        };
+        Ok(Run { problems, ..run })
     }
 }
 
 /// A sentence for each task that holds content where it should hold a pointer.
 pub fn oversized_tasks(bytes: &[u8]) -> Vec<String> {
+    // Each level is another pass over the field.
+    const ADVICE_DEPTH: usize = 4;
     let text = decode(bytes).text;
-    let source = unfenced(&text);
-    let Ok(root) = parse(source) else { return Vec::new() };
-    let large = entries(&root)
-        .unwrap_or_default()
-        .iter()
-        .filter_map(Value::as_object)
-        .filter(|task| task.width() > TASK_ADVICE);
+    let Ok(outline) = Outline::parse(unfenced(&text)) else { return Vec::new() };
+    let large = outline.tasks.iter().filter(|task| task.range().len() > TASK_ADVICE);
     let advice = large.filter_map(|task| {
-        let mut path = Vec::new();
-        let mut inside = Some(task);
-        while let Some(largest) = inside.and_then(|object| object.properties.iter().max_by_key(|field| field.value.width())) {
-            path.push(largest.name.as_str());
-            inside = largest.value.as_object();
-        }
-        let (id, size) = (quoted(as_written(field(task, "id")?, source)), task.width().div_ceil(1024));
+        let fields = std::iter::successors(largest_field(task), |(_, value)| largest_field(value));
+        let path: Vec<_> = fields.map(|(name, _)| name).take(ADVICE_DEPTH).collect();
+        let (id, size) = (quoted(task.object(NAMES)?.field("id")?.as_written()), task.range().len().div_ceil(1024));
         Some(format!("Task {id} is {size} KB, over the 4 KB that a task should take; move `{}` behind a URI.", cut(&path.join("."), 80)))
     });
     advice.collect()
+}
+
+fn largest_field<'a>(object: &Node<'a>) -> Option<(String, Node<'a>)> {
+    let mut largest: Option<(String, Node<'a>)> = None;
+    object.is_object().then_some(object)?.for_each(|name, value| {
+        if largest.as_ref().is_none_or(|(_, other)| other.range().len() <= value.range().len()) {
+            largest = Some((name.to_owned(), value));
+        }
+    });
+    largest
 }
 
 /// One object's fields. One that cannot be read is a problem, and counts as not recorded.
@@ -127,7 +134,6 @@ struct Fields<'a, 'p> {
     object: Option<&'a Object<'a>>,
     /// The id of the task that they belong to, if any.
     owner: &'a str,
-    source: &'a str,
     setting: Setting<'a>,
     problems: &'p mut Vec<String>,
 }
@@ -165,7 +171,7 @@ impl<'a> Fields<'a, '_> {
             lease_expires,
             lease_seconds: self.seconds("lease_seconds"),
             p95_seconds: self.seconds("p95_seconds"),
-            progress: self.inside("progress").map(|mut fields| Progress {
+            progress: self.inside("progress", |fields| Progress {
                 done: fields.number("done"),
                 total: fields.number("total"),
             }),
@@ -182,59 +188,58 @@ impl<'a> Fields<'a, '_> {
         })
     }
 
-    fn needs(&self) -> Option<Vec<String>> {
-        let needs = match self.value("needs")? {
-            Value::Array(list) => list.elements.as_slice(),
-            lone => std::slice::from_ref(lone),
-        };
-        Some(needs.iter().map(|need| cut(as_written(need, self.source).trim(), RUN_TEXT)).collect())
+    fn needs(&self) -> Option<Needs> {
+        let mut needs = Needs::default();
+        let mut add = |need: &Node<'_>| needs.push(&cut(need.as_written().trim(), RUN_TEXT));
+        match self.value("needs")? {
+            list if list.is_list() => list.for_each(|_, need| add(&need)),
+            lone => add(lone),
+        }
+        Some(needs)
     }
 
     /// Any value with something in it counts as an output, whatever its shape.
     fn output(&mut self) -> Option<Output> {
-        let has_content = match self.value("output")? {
-            Value::Object(object) => object.properties.iter().any(|field| !is_blank(&field.value)),
-            Value::Array(list) => !list.elements.is_empty(),
-            Value::BooleanLit(flag) => flag.value,
-            _ => true,
-        };
-        let known = self
-            .inside("output")
-            .map(|mut fields| Output { uri: fields.text("uri"), count: fields.number("count") });
-        has_content.then(|| known.unwrap_or_default())
+        let output = self.value("output")?;
+        let is_empty = output.is_false() || (output.is_list() && output.length == 0);
+        self.inside("output", |fields| {
+            let known = Output { uri: fields.text("uri"), count: fields.number("count") };
+            (fields.object?.filled > 0).then_some(known)
+        })
+        .unwrap_or_else(|| (!is_empty).then(Output::default))
     }
 
     fn blocked_on(&mut self) -> Option<BlockedOn> {
-        Some(match self.inside("blocked_on") {
-            Some(mut fields) => BlockedOn {
-                reason: fields.text("reason"),
-                detail: fields.text("detail"),
-                by: fields.text("by"),
-                at: fields.stamp("at"),
-                was: fields.text("was"),
-            },
-            None => BlockedOn {
+        let whole = self.inside("blocked_on", |fields| BlockedOn {
+            reason: fields.text("reason"),
+            detail: fields.text("detail"),
+            by: fields.text("by"),
+            at: fields.stamp("at"),
+            was: fields.text("was"),
+        });
+        whole.or_else(|| {
+            Some(BlockedOn {
                 reason: Some("blocked".to_owned()),
                 detail: Some(self.text("blocked_on")?),
                 ..BlockedOn::default()
-            },
+            })
         })
     }
 
     fn last_error(&mut self) -> Option<LastError> {
-        Some(match self.inside("last_error") {
-            Some(mut fields) => LastError {
-                message: fields.text("message").or_else(|| fields.text("reason")),
-                by: fields.text("by"),
-                at: fields.stamp("at"),
-                log_uri: fields.text("log_uri"),
-            },
-            None => LastError { message: Some(self.text("last_error")?), ..LastError::default() },
+        let whole = self.inside("last_error", |fields| LastError {
+            message: fields.text("message").or_else(|| fields.text("reason")),
+            by: fields.text("by"),
+            at: fields.stamp("at"),
+            log_uri: fields.text("log_uri"),
+        });
+        whole.or_else(|| {
+            Some(LastError { message: Some(self.text("last_error")?), ..LastError::default() })
         })
     }
 
     fn recovery(&mut self) -> Option<Recovery> {
-        let recovery = self.inside("recovery").map(|mut fields| Recovery {
+        let recovery = self.inside("recovery", |fields| Recovery {
             action: fields.text("action"),
             safe_if: fields.text("safe_if"),
             attempts: fields.number("attempts"),
@@ -250,23 +255,19 @@ impl<'a> Fields<'a, '_> {
         }
     }
 
-    fn inside(&mut self, name: &str) -> Option<Fields<'a, '_>> {
-        let object = Some(self.value(name)?.as_object()?);
-        Some(Fields {
-            object,
-            owner: self.owner,
-            source: self.source,
-            setting: self.setting,
-            problems: self.problems,
-        })
+    /// Reads the field's own fields, if it is an object.
+    fn inside<T>(&mut self, name: &str, read: impl FnOnce(&mut Fields<'_, '_>) -> T) -> Option<T> {
+        let object = self.value(name)?.object(NAMES)?;
+        let (owner, setting) = (self.owner, self.setting);
+        Some(read(&mut Fields { object: Some(&object), owner, setting, problems: self.problems }))
     }
 
-    fn value(&self, name: &str) -> Option<&'a Value<'a>> {
-        field(self.object?, name).filter(|value| !is_blank(value))
+    fn value(&self, name: &str) -> Option<&'a Node<'a>> {
+        self.object?.field(name).filter(|value| !value.is_blank())
     }
 
     fn written(&self, name: &str) -> Option<&'a str> {
-        Some(as_written(self.value(name)?, self.source).trim())
+        Some(self.value(name)?.as_written().trim())
     }
 
     /// Cut, so that embedded content costs no memory. The file keeps it whole.

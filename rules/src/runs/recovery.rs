@@ -24,9 +24,12 @@ pub(super) struct Conditions<'a> {
 impl<'a> Conditions<'a> {
     pub fn new(health: &'a Health<'a>) -> Self {
         let tasks = &health.run.tasks;
+        let statuses = health.run.statuses();
         let unfinished = tasks.iter().rev().filter(|task| !task.status.is_finished());
-        let needed_by =
-            unfinished.flat_map(|task| task.needs().map(|need| (need, task.id.as_str()))).collect();
+        let needed_by = unfinished
+            .flat_map(|task| task.needs().map(|need| (need, task.id.as_str())))
+            .filter(|(need, _)| statuses.contains_key(need))
+            .collect();
         let unrecorded =
             tasks.iter().find(|task| task.status == TaskStatus::Blocked && task.needs.is_none());
         Self {

@@ -3,17 +3,15 @@
 
 use std::ops::Range;
 
-use jsonc_parser::ast::{Object, Value as Node};
-use jsonc_parser::common::Ranged;
 use serde_json::{Map, Value};
 
 use super::change::{Change, Outcome};
-use super::document::Run;
+use super::document::{Run, Task};
 use super::log::Entry;
-use super::read;
+use super::read::{NAMES, Outline};
 use crate::Refusal;
 use crate::limits::RUN_TEXT_UNTIL;
-use crate::reading::json::{self, field};
+use crate::reading::lazy::Object;
 use crate::reading::{decode, unfenced};
 use crate::time::stamp::Setting;
 
@@ -29,8 +27,9 @@ pub struct Written {
 pub fn new_document(run: &Run) -> String {
     let head =
         serde_json::to_string_pretty(&Run { tasks: Vec::new(), ..run.clone() }).unwrap_or_default();
-    let tasks: Vec<_> = run.tasks.iter().map(|task| format!("    {}", value(task))).collect();
-    head.replace("\"tasks\": []\n}", &format!("\"tasks\": [\n{}\n  ]\n}}\n", tasks.join(",\n")))
+    let line = |task| format!("    {}", serde_json::to_string(task).unwrap_or_default());
+    let tasks = run.tasks.iter().map(line).collect::<Vec<_>>().join(",\n");
+    head.replace("\"tasks\": []\n}", &format!("\"tasks\": [\n{tasks}\n  ]\n}}\n"))
 }
 
 /// Checks and applies a change at the instant `now`. `setting` describes the file as it was read.
@@ -49,8 +48,8 @@ pub fn apply(
         return Err(unreadable(problem));
     }
     let source = unfenced(&decoded.text);
-    let root = read::parse(source).map_err(unreadable)?;
-    let before = read::from_tree(&root, source, Some(id), setting).map_err(unreadable)?;
+    let outline = Outline::parse(source).map_err(unreadable)?;
+    let before = outline.run(Some(id), setting).map_err(unreadable)?;
 
     let bare = change.without_text().filter(|_| bytes.len() as u64 > RUN_TEXT_UNTIL.0);
     let mut after = before.clone();
@@ -64,14 +63,17 @@ pub fn apply(
         return Ok(Written { text: None, entry, outcome });
     }
     let mut edits = Edits::default();
-    let nodes = read::entries(&root).map_err(unreadable)?.iter().filter_map(Node::as_object);
-    for (node, (old, new)) in
-        nodes.zip(before.tasks.iter().zip(&after.tasks)).filter(|(_, (old, new))| old != new)
-    {
-        edits.object(node, &value(old), &value(new));
+    // No change touches `needs`, which may be very long.
+    let fields = |task: &Task| value(&Task { needs: None, ..task.clone() });
+    for (node, (old, new)) in outline.tasks.iter().zip(before.tasks.iter().zip(&after.tasks)) {
+        if old != new
+            && let Some(task) = node.object(NAMES)
+        {
+            edits.object(&task, &fields(old), &fields(new));
+        }
     }
     let head = |run: Run| value(&Run { tasks: Vec::new(), ..run });
-    edits.object(&root, &head(before), &head(after));
+    edits.object(&outline.root, &head(before), &head(after));
     Ok(Written { text: Some(edits.applied_to(source)), entry, outcome })
 }
 
@@ -82,8 +84,7 @@ fn value(part: &impl serde::Serialize) -> Value {
 /// Whether clearing an object would take someone else's fields with it. An output goes whole.
 fn holds_more(name: &str, object: &Object<'_>, old: &Map<String, Value>) -> bool {
     let ours = old.get(name).and_then(Value::as_object).map_or(0, Map::len);
-    name != "output"
-        && object.properties.iter().filter(|field| !json::is_blank(&field.value)).count() > ours
+    name != "output" && object.filled > ours
 }
 
 #[derive(Default)]
@@ -99,23 +100,19 @@ impl Edits {
         for (name, wanted) in
             new.iter().filter(|(name, wanted)| old.get(*name) != Some(wanted)).chain(cleared)
         {
-            match (field(node, name), node.properties.last()) {
-                (Some(Node::Object(inner)), _)
-                    if !inner.properties.is_empty()
-                        && (wanted.is_object() || holds_more(name, inner, old)) =>
-                {
-                    self.object(inner, old.get(name).unwrap_or(&Value::Null), wanted);
+            let present = node.field(name);
+            let inner = present.and_then(|present| present.object(NAMES)).filter(|inner| {
+                inner.end.is_some() && (wanted.is_object() || holds_more(name, inner, old))
+            });
+            match (inner, present, node.end) {
+                (Some(inner), ..) => {
+                    self.object(&inner, old.get(name).unwrap_or(&Value::Null), wanted)
                 }
-                (Some(present), _) => {
-                    self.0.push((present.start()..present.end(), wanted.to_string()))
+                (None, Some(present), _) => self.0.push((present.range(), wanted.to_string())),
+                (None, None, Some(end)) if !wanted.is_null() => {
+                    self.0.push((end..end, format!(",\"{name}\":{wanted}")));
                 }
-                (None, Some(last)) if !wanted.is_null() => {
-                    self.0.push((
-                        last.value.end()..last.value.end(),
-                        format!(",\"{name}\":{wanted}"),
-                    ));
-                }
-                (None, _) => {}
+                (None, None, _) => {}
             }
         }
     }

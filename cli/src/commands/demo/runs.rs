@@ -94,7 +94,7 @@ fn tell(office: &Path, id: &str, plan: &Plan, start: Stamp, story: Story) -> any
 fn plan(tasks: &[(&str, &[&str], u32, u32)]) -> Plan {
     let task = |&(id, needs, minutes, total): &(&str, &[&str], u32, u32)| PlannedTask {
         id: id.to_owned(),
-        needs: needs.iter().map(|need| (*need).to_owned()).collect(),
+        needs: needs.iter().collect(),
         p95_seconds: Some(minutes * 60),
         total: Some(total),
         ..PlannedTask::default()

@@ -200,6 +200,40 @@ fn a_long_run_is_refused_for_its_tasks_before_they_fill_the_memory_and_for_no_ot
     assert_mentions(&board.attention[0].text, &["limit of 5000 tasks"]);
 }
 
+/// About 4 MB of the tiniest values, in each place where a run or a plan can have them.
+#[test]
+fn a_run_or_a_plan_of_tiny_values_takes_a_small_multiple_of_its_size() {
+    let many = |item: &str| item.repeat(4_000_000 / item.len());
+    let distinct: String = (0..500_000).map(|number| format!(r#""{number:x}","#)).collect();
+    let sandbox = Sandbox::new();
+    let capped = |script: &str| sandbox.sh(&format!("ulimit -d 40000; {script}"));
+    for (root, task) in [
+        (format!(r#""mine":[{}],"#, many("0,")), String::new()),
+        (many(r#""a":0,"#), String::new()),
+        (String::new(), many(r#""fence":0,"#)),
+        (String::new(), format!(r#""output":{{"rows":[{}]}},"#, many("{},"))),
+        (String::new(), format!(r#""needs":[{}],"#, many("0,"))),
+        (String::new(), format!(r#""needs":[{distinct}],"#)),
+    ] {
+        let run = format!(r#"{{{root}"tasks":[{{{task}"id":"a","status":"pending"}}]}}"#);
+        sandbox.write("runs/r.json", run);
+        let ran = capped("runctl escalate r a --reason Look && runctl show r");
+        assert_eq!(ran.code, 0, "{}", ran.err);
+        assert_mentions(&ran.out, &["escalated"]);
+    }
+    for (tasks, cause) in [
+        (many(r#"{"id":""},"#) + r#"{"id":""}"#, "5000"),
+        (format!(r#"{{"id":"a","total":[{}0]}}"#, many("0,")), "a number"),
+        (
+            format!(r#"{{"id":"a"}},{{"id":"b","needs":[{}"c"]}}"#, many(r#""a","#)),
+            "not in the plan",
+        ),
+    ] {
+        sandbox.write("../plan.json", format!(r#"{{"tasks":[{tasks}]}}"#));
+        assert_mentions(&capped("runctl create p --plan plan.json").err, &[cause]);
+    }
+}
+
 #[test]
 fn json_may_nest_64_deep() {
     let office = Capped::new();

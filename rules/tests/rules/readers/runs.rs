@@ -1,7 +1,9 @@
 //! Plans, runs, their logs and the changes that come over HTTP.
 
+use lamplight_rules::desks::status;
 use lamplight_rules::runs::change::Change;
 use lamplight_rules::runs::log::{self, Entry};
+use lamplight_rules::runs::needs::Needs;
 use lamplight_rules::runs::plan::{Plan, PlannedTask};
 use lamplight_rules::runs::{read, write};
 use lamplight_shared::runs::TaskStatus;
@@ -17,7 +19,7 @@ prop_compose! {
     fn plan()(tasks in prop::collection::btree_map(words(), any::<(Index, Option<u32>)>(), 1..6)) -> Plan {
         let ids: Vec<_> = tasks.keys().cloned().collect();
         let task = |(place, (id, (need, total))): (usize, (String, (Index, _)))| {
-            let needs = Vec::from_iter((place > 0).then(|| need.get(&ids[..place]).clone()));
+            let needs = Needs::from_iter((place > 0).then(|| need.get(&ids[..place])));
             PlannedTask { id, needs, total, ..PlannedTask::default() }
         };
         Plan { tasks: tasks.into_iter().enumerate().map(task).collect(), ..Plan::default() }
@@ -26,6 +28,28 @@ prop_compose! {
 
 fn document(plan: &Plan) -> String {
     write::new_document(&plan.start("r", noon()).unwrap())
+}
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    /// A status file is read as a tree, and a run is not.
+    #[test]
+    fn a_run_has_the_same_grammar_as_a_status_file(
+        start in prop::sample::select(&["", "{", "{a:", "{a:[", "{\"a\":{b:1"][..]),
+        middle in prop::collection::vec(prop::sample::select(&[
+            "{", "}", "[", "]", "{}", "[]", ",", ",", ":", "k:", "null:", "'k':", "1", "1 ", "-", "NaN", "0xF ", "true ",
+            "\"é\"", "\"", "\"\\x41\"", "\n", "\r\n", "/**/", "//\n", "/*", "“",
+        ][..]), 0..6),
+        end in prop::sample::select(&["", "}", "]}", "}}\n"][..]),
+    ) {
+        let text = [start, &middle.concat(), end].concat();
+        let cause = read::read(text.as_bytes(), Some("r"), setting()).unwrap_err();
+        match status::read(text.as_bytes(), setting()) {
+            Ok(_) => prop_assert!(cause.contains("no list of `tasks`"), "{}", cause),
+            Err(expected) => prop_assert_eq!(cause, expected),
+        }
+    }
 }
 
 proptest! {
@@ -48,7 +72,7 @@ proptest! {
             .and_then(|plan| plan.start("r", noon()).map_err(|refusal| refusal.0));
         begun.err().inspect(|cause| assert_has_remedy(cause));
         // Every task leads back to the first.
-        plan.tasks[0].needs = vec![task.get(&plan.tasks).id.clone()];
+        plan.tasks[0].needs = Needs::from_iter([&task.get(&plan.tasks).id]);
         prop_assert!(plan.start("r", noon()).unwrap_err().0.contains("dependency cycle"));
     }
 
