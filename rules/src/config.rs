@@ -117,32 +117,22 @@ impl Config {
     /// Only `timezone` and `ignore`, which TOML puts before the first table: a writer needs no
     /// more, and must not slow down as the roster grows.
     pub fn read_head(bytes: &[u8]) -> Result<Self, String> {
-        let text = decode(bytes).text;
-        let head = unfenced(&text)
-            .split_inclusive('\n')
-            .take_while(|line| !line.trim_start().starts_with('['));
-        Self::read(head.collect::<String>().as_bytes())
+        Self::read_part(bytes, |text| sections(text).take(1).collect())
     }
 
     /// All but the tables of rooms and desks, which grow with the office and say nothing about a
-    /// producer. A fault among those is the board's to announce, unless it is a setting that was
-    /// meant for producers and has strayed under one of them.
+    /// producer. A wrong value in one of them is the board's to announce.
     pub fn read_without_roster(bytes: &[u8]) -> Result<Self, String> {
-        let text = decode(bytes);
-        let (mut is_roster, mut has_stray) = (false, false);
-        let rest = unfenced(&text.text).split_inclusive('\n').filter(|line| {
-            if let Some(table) = line.trim_start().strip_prefix('[') {
-                is_roster = table.starts_with("rooms.") || table.starts_with("desks.");
-            }
-            let is_about_producers = |key| line.trim_start().starts_with(key);
-            has_stray |= is_roster && ["timezone", "producers"].into_iter().any(is_about_producers);
-            !is_roster
-        });
-        match Self::read(rest.collect::<String>().as_bytes()) {
-            Ok(config) if text.damaged_line.is_none() && !has_stray => Ok(config),
-            // The whole file gives the true line, and reads a long string that looks like a table.
-            _ => Self::read(bytes),
-        }
+        Self::read_part(bytes, |text| sections(text).filter(|table| !is_roster(table)).collect())
+    }
+
+    /// If the part cannot be read, the whole file is. That gives the true line of a fault, and
+    /// copes with a long string that looks like a table.
+    fn read_part(bytes: &[u8], select: fn(&str) -> String) -> Result<Self, String> {
+        let part = select(unfenced(&decode(bytes).text));
+        let is_intact = !part.contains(char::REPLACEMENT_CHARACTER);
+        let config = is_intact.then(|| Self::read(part.as_bytes()).ok()).flatten();
+        config.map_or_else(|| Self::read(bytes), Ok)
     }
 
     /// The id of the desk that this file is, if it is one.
@@ -192,6 +182,30 @@ impl Config {
             check_id(id).map_err(|cause| format!("Line {}: {cause}.", line_of(id)))
         })
     }
+}
+
+/// What comes before the first table, even if that is nothing, and then each table. It goes by
+/// lines, since parsing a large roster would take longer than all the rest of a command.
+fn sections(text: &str) -> impl Iterator<Item = &str> {
+    let opens_a_line = |at: &usize| {
+        let before = text[..*at].trim_end_matches([' ', '\t']);
+        before.is_empty() || before.ends_with('\n')
+    };
+    let headers = text.match_indices('[').map(|(at, _)| at).filter(opens_a_line);
+    headers
+        .chain([text.len()])
+        .scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
+}
+
+/// Whether a table holds the settings of a room or a desk, and nothing else.
+fn is_roster(table: &str) -> bool {
+    let keys: &[&str] = match table.split_once('.') {
+        Some(("[rooms", _)) => &["name", "desks"],
+        Some(("[desks", _)) => &["every", "schedule", "grace"],
+        _ => return false,
+    };
+    let lines = table.lines().skip(1).map(str::trim_start).filter(|line| !line.starts_with('#'));
+    lines.filter_map(|line| line.split_once('=')).all(|(key, _)| keys.contains(&key.trim_end()))
 }
 
 fn explain(text: &str, error: &toml::de::Error) -> String {

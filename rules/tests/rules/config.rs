@@ -43,11 +43,17 @@ fn a_producer_needs_no_roster_but_hears_of_any_other_fault() {
     let wanted = Config { rooms: [].into(), desks: [].into(), ..whole };
     let read = |text: String| Config::read_without_roster(text.as_bytes());
     assert_eq!(read(text.clone()).as_ref(), Ok(&wanted));
-    assert_eq!(read(text.replace("grace", "grase")).as_ref(), Ok(&wanted));
+    assert_eq!(read(text.replace("5m", "soon")).as_ref(), Ok(&wanted));
     assert_mentions(&read(text.replace("every", "evry")).unwrap_err(), &["Line 12:", "evry"]);
-    for stray in ["timezone = 'Asia/Tokyo'", "producers.feed.grace = '1m'"] {
+    for stray in [
+        "timezone = 'Asia/Tokyo'",
+        "producers.feed.grace = '1m'",
+        "\"timezone\"='UTC'",
+        "max_empty_cycles = 1",
+    ] {
         assert_mentions(&read(format!("{text}{stray}\n")).unwrap_err(), &["Line 15:"]);
     }
+    assert!(Config::read_head(b"[rooms.yard]\ndesks = [").is_ok());
     let disguised = text.replace("\"Café\"", "'''\n[producers.other]\n'''");
     assert_eq!(read(disguised).unwrap().producers, wanted.producers);
 }
