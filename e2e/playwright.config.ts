@@ -8,6 +8,7 @@ export default defineConfig({
     { name: "trunk", testDir: "trunk", timeout: 900_000 },
     { name: "page", testDir: "tests" },
     { name: "manifest", testDir: "manifest" },
+    { name: "openapi", testDir: "openapi" },
     { name: "deploy", testDir: "deploy" },
     // Its budgets are for the page as it ships: build with LAMPLIGHT_PAGE=release.
     { name: "weight", testDir: "weight" },

@@ -1,5 +1,7 @@
 //! The OpenAPI document, made from the route table and the types that each route reads and writes.
 
+use axum::http::StatusCode;
+use axum::http::header::{IF_NONE_MATCH, LOCATION, RETRY_AFTER};
 use lamplight_service::Need;
 use lamplight_shared::{ERROR_HEADER, ErrorCode};
 use schemars::SchemaGenerator;
@@ -55,6 +57,11 @@ fn operation(route: &Route, generators: &mut Generators) -> Value {
     for (status, body) in &route.responses {
         let response = &mut responses[status.as_str()];
         response["description"] = status.canonical_reason().into();
+        let redirect = (*status == StatusCode::SEE_OTHER).then_some((LOCATION, "The page."));
+        for (name, meaning) in route.headers.iter().chain(&redirect) {
+            response["headers"][name.as_str()] =
+                json!({ "description": meaning, "required": true, "schema": { "type": "string" } });
+        }
         if let Some(body) = body {
             response["content"] = content(body, &mut generators.output);
         }
@@ -72,7 +79,8 @@ fn operation(route: &Route, generators: &mut Generators) -> Value {
     }
     if let Some(body) = &route.body {
         let content = content(body, &mut generators.input);
-        operation["requestBody"] = json!({ "required": body.schema.is_some(), "content": content });
+        operation["requestBody"] =
+            json!({ "required": !route.is_body_optional, "content": content });
     }
     operation
 }
@@ -89,7 +97,11 @@ fn parameters(route: &Route, generator: &mut SchemaGenerator) -> Vec<Value> {
             query["required"].as_array().is_some_and(|all| all.contains(&json!(name)));
         json!({ "name": name, "in": "query", "required": is_required, "schema": schema })
     });
-    in_path.chain(in_query).collect()
+    let is_tagged = route.responses.iter().any(|(status, _)| *status == StatusCode::NOT_MODIFIED);
+    let in_header = is_tagged.then(|| {
+        json!({ "name": IF_NONE_MATCH.as_str(), "in": "header", "required": false, "schema": { "type": "string" } })
+    });
+    in_path.chain(in_query).chain(in_header).collect()
 }
 
 fn content(content: &Content, generator: &mut SchemaGenerator) -> Value {
@@ -113,6 +125,10 @@ fn error_response() -> Value {
                 "description": "What programs should go by.",
                 "required": true,
                 "schema": { "enum": ErrorCode::TABLE.map(|(_, word, _)| word) },
+            },
+            RETRY_AFTER.as_str(): {
+                "description": "After too many attempts to sign in: how many seconds to wait.",
+                "schema": { "type": "string" },
             },
         },
         "content": { TEXT: { "schema": { "type": "string" } }, HTML: {} },

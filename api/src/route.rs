@@ -5,7 +5,8 @@ use std::sync::Arc;
 use axum::Extension;
 use axum::extract::{Request, State};
 use axum::handler::Handler;
-use axum::http::{Method, StatusCode};
+use axum::http::header::ETAG;
+use axum::http::{HeaderName, Method, StatusCode};
 use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use lamplight_rules::limits;
@@ -29,6 +30,9 @@ pub struct Route {
     pub(crate) name: Option<&'static str>,
     pub(crate) query: Option<MakeSchema>,
     pub(crate) body: Option<Content>,
+    pub(crate) is_body_optional: bool,
+    /// What each of its successes has, besides what their statuses imply: a name and its meaning.
+    pub(crate) headers: Vec<(HeaderName, &'static str)>,
     /// Each status of success, with what it holds.
     pub(crate) responses: Vec<(StatusCode, Option<Content>)>,
     pub(crate) handler: MethodRouter<Arc<App>>,
@@ -50,8 +54,20 @@ impl Route {
         let filter =
             MethodFilter::try_from(method.clone()).expect("the table has only standard methods");
         let handler = on(filter, handler);
-        let (name, query, body, responses) = Default::default();
-        Self { method, path, need, summary, name, query, body, responses, handler }
+        let (name, query, body, is_body_optional, headers, responses) = Default::default();
+        Self {
+            method,
+            path,
+            need,
+            summary,
+            name,
+            query,
+            body,
+            is_body_optional,
+            headers,
+            responses,
+            handler,
+        }
     }
 
     /// An operation's route, whose handler reads its input, executes it and sends its output.
@@ -77,6 +93,20 @@ impl Route {
 
     pub(crate) fn taking(self, media_type: &'static str, schema: Option<MakeSchema>) -> Self {
         Self { body: Some(Content { media_type, schema }), ..self }
+    }
+
+    pub(crate) fn or_no_body(self) -> Self {
+        Self { is_body_optional: true, ..self }
+    }
+
+    pub(crate) fn with_header(mut self, name: HeaderName, meaning: &'static str) -> Self {
+        self.headers.push((name, meaning));
+        self
+    }
+
+    /// It answers 304 to a request that has the current tag.
+    pub(crate) fn tagged(self) -> Self {
+        self.or_empty(StatusCode::NOT_MODIFIED).with_header(ETAG, "For `If-None-Match`.")
     }
 
     pub(crate) fn returning(mut self, media_type: &'static str) -> Self {

@@ -17,7 +17,7 @@ use crate::reply::{self, ErrorResponse, Reply};
 use crate::route::submit;
 use crate::{App, markdown};
 
-const BUILD: HeaderName = HeaderName::from_static("lamplight-build");
+pub(super) const BUILD: HeaderName = HeaderName::from_static("lamplight-build");
 
 /// The response to a poll that has the current tag.
 pub(crate) fn unchanged(app: &App, headers: &HeaderMap) -> Option<Response> {

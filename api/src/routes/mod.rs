@@ -18,7 +18,9 @@ use axum::http::{Method, StatusCode};
 use axum::middleware::from_fn_with_state;
 use lamplight_service::Need;
 use lamplight_service::operations::notes::NotesQuery;
-use lamplight_service::operations::{self, GetBoard, GetDesk, Routed, SetSnooze, Visitor};
+use lamplight_service::operations::{
+    self, AmendStatus, GetBoard, GetDesk, Routed, SetSnooze, Visitor,
+};
 use lamplight_shared::ErrorCode;
 
 pub(crate) use self::board::unchanged;
@@ -31,7 +33,7 @@ const FORM: &str = "application/x-www-form-urlencoded";
 
 pub fn table() -> &'static [Route] {
     static TABLE: LazyLock<Vec<Route>> = LazyLock::new(|| {
-        let mut operations = Operations(with_handlers_of_their_own());
+        let mut operations = Operations(special_operations());
         operations::visit_routed(&mut operations);
         operations.0.into_iter().chain(for_programs()).chain(for_browsers()).collect()
     });
@@ -42,12 +44,15 @@ pub fn openapi_document() -> serde_json::Value {
     openapi::document(table())
 }
 
-/// Operations whose responses are more than their output as JSON.
-fn with_handlers_of_their_own() -> Vec<Route> {
+/// Operations that do more than take their input and give their output as JSON.
+fn special_operations() -> Vec<Route> {
     vec![
-        Route::of_with::<GetBoard, _>(board::poll).or_empty(StatusCode::NOT_MODIFIED),
+        Route::of_with::<GetBoard, _>(board::poll)
+            .tagged()
+            .with_header(board::BUILD, "Names the page that this server ships."),
         Route::of_with::<GetDesk, _>(board::desk),
         Route::of_with::<SetSnooze, _>(board::snooze).returning_nothing(),
+        Route::of::<AmendStatus>().or_no_body(),
     ]
 }
 
@@ -62,8 +67,12 @@ fn for_programs() -> Vec<Route> {
     for path in ["/ping/{token}", "/ping/{token}/", "/ping/{token}/{signal}"] {
         let summary = "Reports for a desk, by Healthchecks' ping protocol.";
         routes.push(get(path, Need::Ping, summary, pings::ping).returning(TEXT));
-        routes
-            .push(post(path, Need::Ping, summary, pings::ping).taking(TEXT, None).returning(TEXT));
+        routes.push(
+            post(path, Need::Ping, summary, pings::ping)
+                .taking(TEXT, None)
+                .or_no_body()
+                .returning(TEXT),
+        );
     }
     routes
 }
@@ -79,14 +88,15 @@ fn for_browsers() -> Vec<Route> {
         get("/api/notes/html", Need::ReadNotes, "The page's HTML for the notes.", notes::rendered)
             .with_query(schema::<NotesQuery>)
             .returning_json(schema::<String>)
-            .or_empty(StatusCode::NOT_MODIFIED),
+            .tagged(),
         get("/assets/{name}", Need::Read, "One of the page's files.", page::asset).returning("*/*"),
         post("/logout", Need::Person, "Signs out.", sign_in::sign_out).returning_nothing(),
         get("/", Need::Nothing, "The page, or the sign-in form.", page::front).returning(HTML),
         by_password("/"),
         get("/login", Need::Nothing, "Signs in with a link that works once.", sign_in::by_link)
             .with_query(schema::<sign_in::Link>)
-            .or_empty(StatusCode::SEE_OTHER),
+            .or_empty(StatusCode::SEE_OTHER)
+            .or_empty(StatusCode::NO_CONTENT),
         by_password("/login"),
         get(
             "/app.webmanifest",

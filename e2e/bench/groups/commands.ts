@@ -148,6 +148,7 @@ async function lamplightCases(office: Office, alertTarget: Stub): Promise<Case[]
     },
     { command: "password", input: file("password", `${PASSWORD}\n`) },
     { command: "schema", rest: "board" },
+    { command: "schema", rest: "openapi", variant: "OpenAPI" },
     { command: "completions", rest: "bash" },
   ];
   return cases.map((timed) => ({ ...timed, command: `lamplight ${timed.command}` }));

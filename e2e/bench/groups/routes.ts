@@ -82,6 +82,7 @@ async function reads(office: Office, server: Server, client: BoardClient): Promi
     { route: "GET /icon.png" },
     { route: "GET /healthz" },
     { route: "GET /metrics" },
+    { route: "GET /api/openapi.json" },
     { route: "GET /api/week" },
     { route: "GET /api/desks/*", names: [DESK] },
     { route: "GET /api/notes" },

@@ -38,6 +38,7 @@ pub struct Report {
     pub next: Option<String>,
     /// Each becomes a `week` entry.
     #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "Option<Texts>")]
     pub did: Vec<String>,
     /// Zero withdraws the promise.
     pub every: Option<Period>,
@@ -245,13 +246,14 @@ impl Report {
     }
 }
 
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(untagged, expecting = "a text or a list of texts")]
+enum Texts {
+    One(String),
+    Many(Vec<String>),
+}
+
 fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "a text or a list of texts")]
-    enum Texts {
-        One(String),
-        Many(Vec<String>),
-    }
     Ok(match Option::deserialize(deserializer)? {
         Some(Texts::One(text)) => vec![text],
         Some(Texts::Many(texts)) => texts,

@@ -1,0 +1,190 @@
+import { Validator } from "@seriousme/openapi-schema-validator";
+
+import { offeredRoutes } from "../bench/surface";
+import { ago, expect, HOUR, type Office, PASSWORD, Server, test as base } from "../support/fixtures";
+import { type Call, Contract, type Document } from "./contract";
+
+const test = base.extend<{ api: Contract }>({
+  api: async ({ office, server }, use) => {
+    await use(new Contract(JSON.parse(await office.run("schema", "openapi")) as Document, server.url));
+  },
+});
+
+async function token(office: Office, ...scope: string[]): Promise<string> {
+  return (await office.run("token", "new", ...scope)).trim();
+}
+
+async function bearer(office: Office, ...scope: string[]): Promise<Record<string, string>> {
+  return { authorization: `Bearer ${await token(office, ...scope)}` };
+}
+
+test("the document is valid OpenAPI 3.1, and the server sends the same one", async ({ api, office }) => {
+  const validator = new Validator();
+  expect(await validator.validate(structuredClone(api.document))).toEqual({ valid: true });
+  expect(validator.version).toBe("3.1");
+  // That validator does not look into schemas.
+  const inPlace = api.operations.flatMap(([, { parameters, requestBody, responses }]) => [
+    ...parameters,
+    ...[requestBody, ...Object.values(responses)].flatMap((part) => Object.values(part?.content ?? {})),
+  ]);
+  for (const { schema } of inPlace) api.compile(schema ?? {});
+  const ids = api.operations.flatMap(([, { operationId }]) => operationId ?? []);
+  expect(ids).toEqual([...new Set(ids)]);
+  const { text } = await api.call("GET /api/openapi.json", 200, { headers: await bearer(office, "--read") });
+  expect(JSON.parse(text)).toEqual(api.document);
+});
+
+test("the document has every route, and no address takes a method that it leaves out", async ({ api, server }) => {
+  const documented = api.operations.map(([name]) => name.replace(/\{\w+\}/g, "*"));
+  expect(documented.sort()).toEqual((await offeredRoutes()).sort());
+  const headers = { cookie: await server.signIn(), origin: new URL(server.url).origin };
+  for (const [path, methods] of Object.entries(api.document.paths)) {
+    for (const method of ["get", "post", "put", "patch", "delete"].filter((method) => !(method in methods))) {
+      const url = new URL(path.replace(/\{\w+\}/g, "none"), server.url);
+      expect((await fetch(url, { method: method.toUpperCase(), headers })).status, `${method} ${path}`).toBe(405);
+    }
+  }
+});
+
+test("every operation gives each of its documented successes", async ({ api, office, server }) => {
+  const session = { cookie: await server.signIn() };
+  const read = await bearer(office, "--read");
+  await files(api, office);
+  await runs(api, await bearer(office, "--runs"));
+  await producers(api, office);
+
+  const board = async () => (await api.call("GET /api/board", 200, { headers: read })).text;
+  await expect.poll(board).toMatch(/"kind":"blocked"/);
+  await api.call("POST /snooze", 204, { headers: session, body: { kind: "blocked", subject: "ledger", for: "1h" } });
+  await expect.poll(board).toMatch(/snoozed_until/);
+  await expect.poll(board).toMatch(/"kind":"gap"/);
+  await api.call("GET /api/board", 304, { headers: { ...read, "if-none-match": "*" } });
+  const tag = (await api.call("GET /api/board", 200, { headers: read })).headers.get("etag") ?? "";
+  office.removeFile("broken.json");
+  const delta = () => api.call("GET /api/board", 200, { headers: read, query: { since: tag.slice(3, -1) } });
+  await expect.poll(async () => (await delta()).text).toMatch(/"removed"/);
+  for (const id of ["ledger", "odd"]) await api.call("GET /api/desks/{id}", 200, { headers: read, path: { id } });
+  for (const path of ["/api/week", "/api/openapi.json", "/metrics"]) await api.call(`GET ${path}`, 200, { headers: read });
+
+  for (const path of ["/", "/healthz", "/app.webmanifest", "/icon.png"]) await api.call(`GET ${path}`, 200);
+  const page = (await api.call("GET /", 200, { headers: session })).text;
+  for (const [, name = ""] of page.matchAll(/assets\/([\w.-]+)/g)) {
+    await api.call("GET /assets/{name}", 200, { headers: session, path: { name } });
+  }
+  await api.call("GET /login", 303);
+  for (const path of ["/", "/login"]) {
+    await api.call(`POST ${path}`, 303, { body: { password: PASSWORD } });
+    await api.call(`POST ${path}`, 204, { body: { password: PASSWORD }, headers: { accept: "application/json" } });
+  }
+  await api.call("POST /logout", 204, { headers: session });
+
+  // The demo prints its one-use link even when it has no terminal.
+  await using demo = await Server.demo();
+  await expect.poll(() => demo.stdout).toMatch(/key=/);
+  const query = { key: /key=(\S+)/.exec(demo.stdout)?.[1] ?? "" };
+  await api.at(demo.url).call("GET /login", 204, { query, headers: { accept: "application/json" } });
+  expect(api.unseen).toEqual([]);
+});
+
+async function files(api: Contract, office: Office): Promise<void> {
+  office.writeFile("broken.json", "{");
+  office.writeStatus("odd", { state: "unheard of", updated: "never" });
+  office.writeFile("bios/ledger.md", "Keeps the *books*.");
+  office.writeFile(`reports/ledger/${ago(0).slice(0, 10)}.md`, "Closed February.");
+  const secret = await token(office, "--desk", "ledger");
+  const headers = { authorization: `Bearer ${secret}` };
+  const desk = { headers, path: { id: "ledger" } };
+  for (const method of ["GET", "POST"]) {
+    const body = method === "POST" ? "A log" : undefined;
+    for (const end of ["", "/"]) await api.call(`${method} /ping/{token}${end}`, 200, { path: { token: secret }, body });
+    await api.call(`${method} /ping/{token}/{signal}`, 200, { path: { token: secret, signal: "start" }, body });
+  }
+  office.writeFile("ledger.json", "Not JSON, so that the next write has a notice.");
+  // The server stamps a status, so it needs no `updated`.
+  await api.call("PUT /api/desks/{id}", 200, { ...desk, body: { state: "working", every: "1h", mine: [1] } });
+  for (const body of [undefined, { did: "One" }, { did: ["Two", "Three"], next: null }, { block: "No export" }]) {
+    await api.call("PATCH /api/desks/{id}", 200, { ...desk, body });
+  }
+  for (const subject of [{ kind: "decision" }, { kind: "question" }, { kind: "topic", topic: "Cents" }]) {
+    await api.call("POST /api/desks/{id}/notes", 200, { ...desk, body: { ...subject, text: "Amounts are in cents." } });
+  }
+  await api.call("POST /api/notes/index", 200, { headers });
+  await api.call("GET /api/notes", 200, { headers });
+  await api.call("GET /api/notes", 200, { headers, query: { topic: "cents" } });
+  const tag = (await api.call("GET /api/notes/html", 200, { headers })).headers.get("etag") ?? "";
+  await api.call("GET /api/notes/html", 304, { headers: { ...headers, "if-none-match": tag } });
+}
+
+async function runs(api: Contract, headers: Call["headers"]): Promise<void> {
+  const run = { headers, path: { id: "nightly" } };
+  const tasks = [{ id: "a", total: 2, p95_seconds: 60, trace_uri: "s3://trace" }, { id: "b", needs: ["a"] }, { id: "c", needs: ["b"] }];
+  await api.call("PUT /api/runs/{id}", 200, { ...run, body: { tasks } });
+  for (const body of [
+    { op: "claim", owner: "worker@node1", lease: "1h" },
+    { op: "claim", owner: "worker@node2" },
+    { op: "heartbeat", task: "a", fence: 1 },
+    { op: "progress", task: "a", fence: 1, done: 1 },
+    { op: "done", task: "a", fence: 1, uri: "s3://a", count: 2 },
+    { op: "claim", task: "b", owner: "worker@node1" },
+    { op: "fail", task: "b", fence: 1, reason: "No feed" },
+    { op: "recover", action: "escalate", task: "b", reason: "Look" },
+  ]) {
+    await api.call("POST /api/runs/{id}", 200, { ...run, body });
+    await api.call("GET /api/runs/{id}", 200, run);
+  }
+  await api.call("GET /api/runs/{id}", 200, { ...run, query: { most: 1, at: ago(-HOUR) } });
+  await api.call("GET /api/runs/{id}/history", 200, run);
+  await api.call("GET /api/runs", 200, { headers });
+}
+
+async function producers(api: Contract, office: Office): Promise<void> {
+  const producer = { headers: await bearer(office, "--producer", "feed"), path: { id: "feed" } };
+  const ask = async () => {
+    await api.call("GET /api/producers/{id}", 200, producer);
+    await api.call("GET /api/producers/{id}/receipts", 200, { ...producer, query: { most: 5 } });
+    await api.call("GET /api/producers/{id}/verdict", 200, { ...producer, query: { queued: 2, within: "1h" } });
+  };
+  await ask();
+  await api.call("POST /api/producers/{id}/keys", 200, { ...producer, body: { op: "make" } });
+  const body = { producer: "feed", at: ago(0), outcome: "ok", examined: 3, produced: 2, rejected: { stale: 1 } };
+  await api.call("POST /api/producers/{id}/receipts", 200, { ...producer, body });
+  await ask();
+  const [day = "", time = ""] = ago(-5_000).split("T");
+  office.writeFile(`receipts/feed/${day}/${time.slice(0, 8)}-spoiled.json`, "{");
+  await ask();
+}
+
+test("an operation refuses a stranger exactly if the document asks for a credential", async ({ api }) => {
+  for (const [name, { security }] of api.operations) {
+    // A ping's token is in its path, which OpenAPI has no scheme for.
+    if (security.length > 0 || name.includes("{token}")) await api.call(name, "unauthenticated", { isWrong: true });
+    else await api.call(name, name.startsWith("POST") ? "invalid" : name === "GET /login" ? 303 : 200, { isWrong: true });
+  }
+});
+
+test("errors are as documented, with their code in a header", async ({ api, office, server }) => {
+  const headers = { cookie: await server.signIn() };
+  const own = { headers, path: { id: "none" } };
+  for (const [name, { security, requestBody }] of api.operations.filter(([, { security }]) => security.length > 0)) {
+    if (!security.some((scheme) => "token" in scheme)) {
+      await api.call(name, "forbidden", { headers: await bearer(office, "--read"), isWrong: true });
+    }
+    if (name.startsWith("GET")) continue;
+    await api.call(name, "probe", { headers: { ...headers, "lamplight-probe": "1" }, isWrong: true });
+    const unreadable = name === "PUT /api/desks/{id}" ? "refused" : "invalid";
+    if (requestBody) await api.call(name, unreadable, { headers, body: "{", isWrong: true });
+  }
+  await api.call("GET /api/board", "forbidden", { headers: await bearer(office, "--runs") });
+  await api.call("GET /api/runs/{id}", "not-found", own);
+  await api.call("GET /api/producers/{id}/verdict", "no-cycle", { ...own, query: { queued: 0 } });
+  await api.call("PUT /api/runs/{id}", "refused", { ...own, body: { tasks: [] } });
+  await api.call("PATCH /api/desks/{id}", "too-large", { ...own, body: { doing: "x".repeat(300_000) } });
+  await api.call("GET /assets/{name}", "not-found", { headers, path: { name: "none" } });
+  await api.call("GET /login", "unauthenticated", { query: { key: "used" } });
+  await api.call("POST /login", "unauthenticated", { body: { password: "mistyped" } });
+  const mistype = () => fetch(`${server.url}login`, { method: "POST", body: new URLSearchParams({ password: "mistyped" }) });
+  await expect(async () => {
+    await Promise.all(Array.from({ length: 10 }, mistype));
+    await api.call("POST /login", "too-many-attempts", { body: { password: "mistyped" } });
+  }).toPass();
+});
