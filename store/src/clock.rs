@@ -6,12 +6,18 @@ use lamplight_shared::Stamp;
 use lamplight_shared::time::MINUTE;
 
 pub fn now() -> Stamp {
-    Stamp::from_unix(since_epoch().as_secs().cast_signed())
+    stamp(SystemTime::now())
+}
+
+/// The second that `time` lies in.
+pub fn stamp(time: SystemTime) -> Stamp {
+    Stamp::from_unix(since_epoch(time).as_secs().cast_signed())
 }
 
 /// How long it is until `instant` begins; zero if it has.
 pub fn until(instant: Stamp) -> Duration {
-    Duration::from_secs(instant.unix().unsigned_abs()).saturating_sub(since_epoch())
+    Duration::from_secs(instant.unix().unsigned_abs())
+        .saturating_sub(since_epoch(SystemTime::now()))
 }
 
 /// Notices when the clock is set, or the machine has slept.
@@ -31,6 +37,6 @@ impl Steps {
     }
 }
 
-fn since_epoch() -> Duration {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+pub fn since_epoch(time: SystemTime) -> Duration {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default()
 }

@@ -1,6 +1,7 @@
 //! What every backend must do. `tests/store/conformance.rs` checks each promise made here.
 
 use std::io;
+use std::time::SystemTime;
 
 use lamplight_shared::{Size, Stamp};
 
@@ -44,6 +45,10 @@ pub trait Store: Send + Sync {
 /// Writes made under one key's lock. They may name other keys too, if all who write those take
 /// the same lock. Each is atomic, they take effect in order, and all are durable after `commit`.
 pub trait Transaction {
+    /// The time by the clock that dates the store's documents. All writers share that clock, so
+    /// one whose own is wrong cannot harm the others by going by this.
+    fn now(&self) -> SystemTime;
+
     fn write(&mut self, key: &str, bytes: &[u8]) -> Result<(), WriteError>;
 
     /// Adds to a log whatever `addition` makes of its last `tail` bytes. A crash may leave part

@@ -13,8 +13,9 @@ use super::Call;
 use crate::office::{config, json_file};
 use crate::{Error, Result};
 
-/// A whole status file, as its bot wrote it.
+/// A whole status file, as its bot wrote it. It needs no `updated`, since it is stamped.
 #[derive(JsonSchema)]
+#[schemars(extend("required" = ["state"]))]
 pub struct StatusFile(#[schemars(with = "Status")] pub Vec<u8>);
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -62,7 +63,8 @@ fn write(call: &Call<'_>, report: &Report, replacement: Option<&[u8]>) -> Result
             Err(cause) => return Err(refusal(&cause.to_string())),
         };
         // Stamped under the lock, so that stamps never run backwards.
-        let setting = Setting { zone: config.timezone.as_ref(), written: clock::now() };
+        let written = clock::stamp(transaction.now());
+        let setting = Setting { zone: config.timezone.as_ref(), written };
         let mut saved = Saved { file: name.clone(), notice: None };
         let rewritten = match replacement {
             None => report.apply(current.as_deref(), setting),

@@ -1,14 +1,11 @@
 //! Filing receipts, asking about them, and their keys.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use lamplight_rules::config::{Config, FILE_NAME};
 use lamplight_rules::receipts::receipt::{Receipt, ReceiptFile, SKEW};
 use lamplight_rules::receipts::signature::{PublicKey, SecretKey};
 use lamplight_rules::receipts::verdict::{CycleVerdict, Question};
 use lamplight_rules::receipts::{cycles, path};
 use lamplight_rules::{judge, limits};
-use lamplight_shared::Stamp;
 use lamplight_shared::receipts::{History, Producer};
 use lamplight_store::{Store, clock};
 use schemars::JsonSchema;
@@ -51,8 +48,10 @@ pub(super) fn file(call: &Call<'_>, mut receipt: Receipt) -> Result<String> {
     }
     let (producer, office) = (call.valid_id()?, call.storage.office()?);
     let keys = Keys::load(call.storage.state()?)?;
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).map_err(Error::failed)?;
-    let stamp = Stamp::from_unix(now.as_secs().cast_signed());
+    // One lock serves all of a producer's receipts, or there would be as many locks as receipts.
+    let mut transaction = office.lock(&format!("{RECEIPTS}/{producer}/receipt"))?;
+    let now = transaction.now();
+    let stamp = clock::stamp(now);
     if receipt.signature.is_none() {
         receipt.at = stamp;
         keys.secret(producer).inspect(|key| receipt.sign(key));
@@ -71,10 +70,8 @@ pub(super) fn file(call: &Call<'_>, mut receipt: Receipt) -> Result<String> {
     Receipt::read(text.as_bytes(), producer, receipt.at, &keys.accepted(producer))
         .map_err(refusal)?;
     // The nanoseconds put receipts of one second in order.
-    let unique = format!("{:09}{}", now.subsec_nanos(), &new_secret()[..8]);
+    let unique = format!("{:09}{}", clock::since_epoch(now).subsec_nanos(), &new_secret()[..8]);
     let path = format!("{RECEIPTS}/{producer}/{}", path::of(receipt.at, &unique));
-    // One lock serves all of a producer's receipts, or there would be as many locks as receipts.
-    let mut transaction = office.lock(&format!("{RECEIPTS}/{producer}/receipt"))?;
     if office.exists(&path) {
         return Err(Error::failed(format!("{path} exists already; sign again")));
     }

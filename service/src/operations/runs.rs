@@ -38,15 +38,19 @@ pub struct DiagnosisQuery {
 pub(super) fn create(call: &Call<'_>, plan: Plan) -> Result<()> {
     let (id, office) = (call.valid_id()?, call.storage.office()?);
     let file = RunFile::new(office, id);
-    let now = clock::now();
-    let text = write::new_document(&plan.start(id, now)?);
-    if text.len() as u64 > limits::RUN_TEXT_UNTIL.0 {
-        return Err(Error::refused(format!(
-            "the document would be over {}; split the run",
-            limits::RUN_TEXT_UNTIL
-        )));
-    }
+    let document = |now| {
+        let text = write::new_document(&plan.start(id, now)?);
+        if text.len() as u64 > limits::RUN_TEXT_UNTIL.0 {
+            let limit = limits::RUN_TEXT_UNTIL;
+            return Err(Error::refused(format!(
+                "the document would be over {limit}; split the run"
+            )));
+        }
+        Ok(text)
+    };
     office.update(&file.document, Size(0), |current, transaction| {
+        let now = clock::stamp(transaction.now());
+        let text = document(now)?;
         if !matches!(current, Ok(None)) {
             return Err(Error::refused(format!(
                 "there is already a run {id:?}; choose another id"
@@ -73,7 +77,7 @@ pub(super) fn change(call: &Call<'_>, mut change: Change) -> Result<Outcome> {
     office.update(&file.document, file.limit(), |current, transaction| {
         let current = current.map_err(|cause| file.unreadable(&cause.to_string()))?;
         let document = current.ok_or_else(|| no_such_run(id))?;
-        let now = clock::now();
+        let now = clock::stamp(transaction.now());
         let written = document.version.written().min(now);
         let setting = Setting { zone: config.timezone.as_ref(), written };
         let result = write::apply(&change, &document.bytes, id, setting, now)

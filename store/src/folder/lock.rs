@@ -2,9 +2,10 @@
 
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind, Write};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use cap_std::fs::{Dir, MetadataExt};
+use rustix::fs::{Timespec, Timestamps, UTIME_NOW, fstat, futimens};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::ownership::{create_file, create_folder, match_folder};
@@ -19,7 +20,27 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 const HAND_OVER: Duration = Duration::from_millis(50);
 
 /// Held until it is dropped or its process dies.
-pub(super) struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+pub(super) struct Lock(File);
+
+impl Lock {
+    /// The file system's time, or this process's where that is all there is.
+    pub fn now(&self) -> SystemTime {
+        let (dated, own) = (self.touch(), SystemTime::now());
+        // Files are dated by a coarse clock, which lags a little behind one that agrees with it.
+        let agrees = |dated| own.duration_since(dated).is_ok_and(|lag| lag.as_secs() == 0);
+        dated.filter(|dated| !agrees(*dated)).unwrap_or(own)
+    }
+
+    /// Has the kernel, or a network file system's server, date the file, and returns that date.
+    fn touch(&self) -> Option<SystemTime> {
+        let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+        futimens(&self.0, &Timestamps { last_access: now, last_modification: now }).ok()?;
+        let file = fstat(&self.0).ok()?;
+        let date =
+            Duration::new(file.st_mtime.try_into().ok()?, file.st_mtime_nsec.try_into().ok()?);
+        UNIX_EPOCH.checked_add(date)
+    }
+}
 
 impl Lease for Lock {}
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::time::SystemTime;
 
 use cap_std::fs::{Dir, MetadataExt};
 
@@ -18,7 +19,7 @@ pub(super) struct Writer<'a> {
     dir: Dir,
     /// Named after the lock, so that killed writers leave at most one behind between them.
     temporary: String,
-    _lock: Lock,
+    lock: Lock,
 }
 
 impl<'a> Writer<'a> {
@@ -31,7 +32,7 @@ impl<'a> Writer<'a> {
             waited: lock::LONGEST_WAIT,
         })?;
         let (parent, name) = split(&key);
-        Ok(Self { folder, dir, temporary: format!("{parent}/.{name}.tmp"), _lock: lock })
+        Ok(Self { folder, dir, temporary: format!("{parent}/.{name}.tmp"), lock })
     }
 
     fn file_mode(&self) -> u32 {
@@ -102,6 +103,10 @@ impl<'a> Writer<'a> {
 }
 
 impl Transaction for Writer<'_> {
+    fn now(&self) -> SystemTime {
+        self.lock.now()
+    }
+
     fn write(&mut self, key: &str, bytes: &[u8]) -> Result<(), WriteError> {
         self.replace(&resolved(&self.dir, key), bytes).map_err(|error| {
             let _ = self.dir.remove_file(&self.temporary);

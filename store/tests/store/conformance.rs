@@ -17,6 +17,7 @@ macro_rules! suite {
         conformance::suite!($module, $backend:
             an_empty_area_has_nothing,
             what_is_written_is_read_back_with_its_time_and_a_new_version,
+            a_transaction_tells_the_time_that_its_writes_are_dated_by,
             a_document_past_the_limit_is_refused_and_still_exists,
             a_list_has_what_lies_directly_under_its_prefix,
             changes_at_the_same_moment_lose_nothing_and_are_never_seen_in_part,
@@ -75,6 +76,17 @@ pub fn what_is_written_is_read_back_with_its_time_and_a_new_version(backend: &im
     });
     assert!(versions[0] != versions[1] && versions[1] != versions[2]);
     assert!(!reader.is_at("runs/夜.json", Some(versions[0])));
+}
+
+pub fn a_transaction_tells_the_time_that_its_writes_are_dated_by(backend: &impl Backend) {
+    let store = backend.connect();
+    let mut transaction = store.lock("a").unwrap();
+    let before = clock::stamp(transaction.now());
+    transaction.write("a", b"x").unwrap();
+    let after = clock::stamp(transaction.now());
+    transaction.commit().unwrap();
+    let written = store.version("a").unwrap().unwrap().written();
+    assert!((before + -1..=after).contains(&written), "{before}, {written}, {after}");
 }
 
 pub fn a_document_past_the_limit_is_refused_and_still_exists(backend: &impl Backend) {

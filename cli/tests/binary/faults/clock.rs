@@ -1,16 +1,16 @@
-//! The clock stepping under a running server, by libfaketime.
+//! The clock stepping under a running server, and writers whose clocks are wrong, by libfaketime.
 
 use std::fs::{self, File};
 use std::process::Command;
 use std::time::{Duration, UNIX_EPOCH};
 
-use lamplight_shared::Tier;
 use lamplight_shared::time::{DAY, HOUR};
+use lamplight_shared::{Stamp, Tier};
 use lamplight_store::clock;
 use serde_json::json;
 
-use super::{await_needs, detail, looks, serve_after, session, snooze};
-use crate::support::{Sandbox, Served, eventually};
+use super::{await_needs, detail, looks, needs, serve_after, session, snooze};
+use crate::support::{Sandbox, Served, assert_mentions, eventually};
 
 /// The command that serves under a clock that [`set_clock`] steps. Timers follow it too.
 pub fn serve_with_false_timers(sandbox: &Sandbox) -> Command {
@@ -116,6 +116,75 @@ fn a_server_that_starts_before_its_clock_is_set_believes_the_office_afterwards()
     assert_eq!(served.board().desks[0].updated, None);
     set_clock(&sandbox, 0);
     served.board_when(|board| *board == truth);
+}
+
+/// The start of a command whose clock is wrong, with and without the dates of files seeming so too.
+fn wrong_clocks() -> impl Iterator<Item = String> {
+    let offsets = ["+30d", "+2h", "-2h", "-30d"].into_iter();
+    offsets.flat_map(|by| ["", "NO_FAKE_STAT=1"].map(|stat| format!("{stat} faketime -f {by}")))
+}
+
+#[test]
+fn a_writer_with_a_wrong_clock_takes_no_live_lease_and_stalls_no_run() {
+    for wrong in wrong_clocks() {
+        let sandbox = Sandbox::new();
+        sandbox.sh_ok(&format!(
+            "{wrong} runctl create r --task a --task b --task c && runctl claim r a &&
+             {wrong} runctl claim r b && {wrong} runctl progress r b --fence 1 --done 1"
+        ));
+        for script in [
+            &format!("{wrong} runctl release r a"),
+            &format!("{wrong} runctl cancel r a"),
+            "runctl release r b",
+        ] {
+            assert_mentions(&sandbox.sh(script).err, &["its lease has", "left"]);
+        }
+        sandbox.sh_ok("runctl list --check");
+        let log = sandbox.sh("runctl history r --json").json();
+        for entry in log.as_array().unwrap() {
+            let at = Stamp::from_rfc3339(entry["at"].as_str().unwrap()).unwrap();
+            assert!((clock::now() - at).abs() < HOUR, "{wrong}: {entry}");
+        }
+    }
+}
+
+#[test]
+fn a_writer_with_a_wrong_clock_keeps_the_week_the_block_and_other_conversations() {
+    for wrong in wrong_clocks() {
+        let sandbox = Sandbox::new();
+        let began = clock::now() + -HOUR;
+        let week = vec![json!({ "at": began, "did": "Earlier" }); 120];
+        let status = json!({ "state": "blocked", "updated": began, "week": week });
+        sandbox.write("job.json", status.to_string());
+        sandbox.sh_ok(&format!("{wrong} lamplight report job --did Later"));
+        let status = sandbox.sh("cat office/job.json").json();
+        assert_eq!(status["week"].as_array().unwrap().len(), 121, "{wrong}");
+        assert!(status["blocked_span"].as_str().unwrap().starts_with(&began.to_string()));
+
+        for (clock, id, event) in [("", "a", "PermissionRequest"), (&wrong, "b", "Stop")] {
+            let event = json!({ "session_id": id, "hook_event_name": event, "tool_name": "Bash" });
+            sandbox.sh_ok(&format!("echo '{event}' | {clock} lamplight hook claude --desk agent"));
+        }
+        let status = sandbox.sh("cat office/agent.json").json();
+        assert_eq!(status["hook_memory"]["conversations"].as_array().unwrap().len(), 2, "{wrong}");
+        assert_eq!(
+            needs(&serde_json::from_value(sandbox.sh("lamplight status --json").json()).unwrap()),
+            ["blocked:agent", "blocked:job"]
+        );
+    }
+}
+
+#[test]
+fn a_writer_with_a_wrong_clock_files_its_receipt_in_the_present_cycle() {
+    for wrong in wrong_clocks() {
+        let sandbox = Sandbox::new();
+        sandbox.sh_ok(&format!(
+            "lamplight receipt sign p --examined 1 --produced 1 &&
+             {wrong} lamplight receipt sign p --failed --reason 'No feed'"
+        ));
+        let board = sandbox.sh("lamplight status --json").json();
+        assert_eq!(needs(&serde_json::from_value(board).unwrap()), ["failed:p"], "{wrong}");
+    }
 }
 
 #[test]
