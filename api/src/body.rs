@@ -14,9 +14,10 @@ use crate::reply::ErrorResponse;
 const LONGEST_DISCARDING: Duration = Duration::from_secs(30);
 
 /// One that announces that it is too large is refused at once, by the limit's name.
-pub async fn read(body: Body, headers: &HeaderMap, limit: Size) -> Result<Bytes, ErrorResponse> {
-    if body.size_hint().lower() <= limit.0 {
-        match Limited::new(body, limit.0 as usize).collect().await {
+pub async fn read(mut body: Body, headers: &HeaderMap, limit: Size) -> Result<Bytes, ErrorResponse> {
+    let is_read = body.size_hint().lower() <= limit.0;
+    if is_read {
+        match Limited::new(&mut body, limit.0 as usize).collect().await {
             Ok(collected) => return Ok(collected.to_bytes()),
             Err(error) if error.is::<LengthLimitError>() => {}
             Err(_) => {
@@ -24,7 +25,9 @@ pub async fn read(body: Body, headers: &HeaderMap, limit: Size) -> Result<Bytes,
                 return Err(ErrorResponse::new(ErrorCode::Invalid, reason));
             }
         }
-    } else if !headers.contains_key(EXPECT) {
+    }
+    // A client that waits for leave to send has sent nothing, and reading would give it leave.
+    if is_read || !headers.contains_key(EXPECT) {
         tokio::spawn(discard(body, LONGEST_DISCARDING));
     }
     let reason = format!(

@@ -38,6 +38,12 @@ impl Records {
     /// The subject of the fault that says that the folder cannot be read at all.
     pub const FOLDER: &str = "office";
 
+    pub fn has_anything(&self) -> bool {
+        let has_files =
+            !(self.desks.is_empty() && self.runs.is_empty() && self.receipts.is_empty());
+        has_files || self.config_digest != 0
+    }
+
     /// When a subject's snooze holds. It has a start, so that a clock that was set back cannot
     /// stretch it past the longest there is.
     pub fn snooze(&self, key: &str) -> Option<Range<Stamp>> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Extension;
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::http::header::CACHE_CONTROL;
 use axum::response::IntoResponse;
@@ -50,11 +50,15 @@ fn first_response(page: &Page, board: &Board, may_gzip: bool) -> Encoded {
 
 pub(super) async fn asset(
     State(app): State<Arc<App>>,
-    Path(name): Path<String>,
+    Extension(visitor): Extension<Visitor>,
     headers: HeaderMap,
 ) -> Reply {
-    let asset =
-        app.page.assets.iter().find(|asset| asset.name == name).ok_or_else(super::not_found)?;
+    let asset = app
+        .page
+        .assets
+        .iter()
+        .find(|asset| asset.name == visitor.id)
+        .ok_or_else(super::not_found)?;
     let mut codings = [("br", asset.brotli), ("gzip", asset.gzip)].into_iter();
     let body = match codings.find(|(coding, _)| encoding::accepts(&headers, coding)) {
         Some((coding, bytes)) => Encoded { bytes: bytes.into(), coding: Some(coding) },

@@ -15,15 +15,20 @@ pub(super) struct Evidence {
     /// The subject's latest report or receipt, if its trouble is one that settings decide.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     heard: Option<Stamp>,
+    /// When that was written. A new time zone changes what a stamp means, but not this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    written: Option<Stamp>,
     config: u64,
 }
 
 impl Evidence {
     pub fn of(trouble: &Attention, records: &Records) -> Self {
         // A blocked desk reports all the time, and any end to its trouble is its own doing.
-        let is_blocked = trouble.kind == AttentionKind::Blocked;
-        let heard = last_heard(trouble, records).filter(|_| !is_blocked);
-        Self { heard, config: records.config_digest }
+        if trouble.kind == AttentionKind::Blocked {
+            return Self { heard: None, written: None, config: records.config_digest };
+        }
+        let (heard, written) = (last_heard(trouble, records), written(trouble, records));
+        Self { heard, written, config: records.config_digest }
     }
 }
 
@@ -51,14 +56,26 @@ pub(super) fn ending(
         }
         _ => board.desk(id).is_some(),
     };
-    let heard_before = match evidence {
-        Some(evidence) => evidence.heard,
-        None => Some(was.since),
-    };
-    let has_spoken = is_there && last_heard(was, records) > heard_before;
     let has_new_config = evidence.is_none_or(|evidence| evidence.config != records.config_digest);
-    if has_spoken || !has_new_config {
-        return Some(recovered_or_gone(is_there));
+    let heard = last_heard(was, records).filter(|_| is_there);
+    let has_spoken = match evidence {
+        Some(evidence)
+            if has_new_config
+                && evidence.written.is_some()
+                && evidence.written == written(was, records) =>
+        {
+            false
+        }
+        Some(evidence) => heard.is_some() && heard != evidence.heard,
+        None => heard > Some(was.since),
+    };
+    if has_spoken {
+        return Some(News::Recovered);
+    }
+    if !has_new_config {
+        // Only a report ends a silence. A new date on its file, or on the clock, does not.
+        return (!(is_there && was.kind == AttentionKind::Stale))
+            .then(|| recovered_or_gone(is_there));
     }
     // While the config is a fault, nobody chose the settings that are in force.
     (!records.faults.contains_key(config::FILE_NAME)).then_some(News::Unwatched)
@@ -72,6 +89,11 @@ pub(super) fn is_trying_again(id: &str, board: &Board, records: &Records) -> boo
 
 fn recovered_or_gone(is_there: bool) -> News {
     if is_there { News::Recovered } else { News::Gone }
+}
+
+fn written(trouble: &Attention, records: &Records) -> Option<Stamp> {
+    let record = records.desks.get(&trouble.subject).filter(|_| trouble.kind.is_about_a_desk());
+    record.map(|record| record.dated)
 }
 
 fn last_heard(trouble: &Attention, records: &Records) -> Option<Stamp> {

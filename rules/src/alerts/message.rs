@@ -46,7 +46,14 @@ pub struct Message {
 
 impl Item {
     pub(super) fn new(news: News, attention: &Attention) -> Self {
-        let (subject, was) = (&attention.subject, attention.kind.word());
+        let subject = &attention.subject;
+        let was = match attention.kind {
+            AttentionKind::Fault | AttentionKind::Failed => "failing",
+            AttentionKind::Run => "stuck",
+            AttentionKind::Gap => "without a receipt",
+            AttentionKind::Empty => "examining nothing",
+            kind => kind.word(),
+        };
         let text = match news {
             News::Needs => attention.text.clone(),
             News::Still => format!("Still: {}", attention.text),

@@ -8,7 +8,6 @@ mod memory;
 mod target;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use lamplight_rules::alerts::Rules;
@@ -89,10 +88,10 @@ impl Alerter {
         last_watched: impl Fn() -> Option<Stamp> + Send + Sync + 'static,
     ) {
         if let Some(heartbeat) = self.heartbeat.clone() {
-            let (alerter, current, health) =
-                (self.clone(), current.clone(), supervisor.health().clone());
+            let (alerter, current) = (self.clone(), current.clone());
             supervisor.spawn(heartbeat::SUBJECT, USUAL_LIMIT, move |pulse| {
-                let is_well = || health.load(Relaxed) && alerter.can_tell_anyone(current());
+                let is_well =
+                    || alerter.inbox.is_server_well() && alerter.can_tell_anyone(current());
                 heartbeat.run(pulse, &alerter.courier, &alerter.inbox, is_well);
             });
         }

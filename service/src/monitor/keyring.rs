@@ -9,14 +9,17 @@ use lamplight_store::{Change, Store, Version};
 
 use crate::state::StateFile;
 use crate::state::access::{Access, Scope, Session, fingerprint};
-use crate::tasks::{Pulse, Saver, Supervisor, USUAL_LIMIT};
+use crate::tasks::{Inbox, Pulse, Saver, Supervisor, USUAL_LIMIT};
 use crate::{Error, Result, locked};
 
+/// Of the fault that says that nobody can be admitted.
+const SUBJECT: &str = "access";
 /// For a store that sends no events. It is also the longest that a request waits for a reload.
 const RECHECK: Duration = Duration::from_secs(2);
 
 pub struct Keyring {
     state: Arc<dyn Store>,
+    inbox: Arc<Inbox>,
     memory: RwLock<Memory>,
     /// The version that was last loaded. Held while loading, so that loads land in order.
     loaded: Mutex<Option<Version>>,
@@ -36,16 +39,21 @@ struct Memory {
 }
 
 impl Keyring {
-    pub(super) fn start(supervisor: &Supervisor, state: Arc<dyn Store>) -> Result<Arc<Self>> {
+    pub(super) fn start(
+        supervisor: &Supervisor,
+        state: Arc<dyn Store>,
+        inbox: Arc<Inbox>,
+    ) -> Result<Arc<Self>> {
         let keyring = Arc::new(Self {
             memory: RwLock::new(Memory { access: Access::load(&*state)?, ..Memory::default() }),
             state,
+            inbox,
             loaded: Mutex::default(),
             reloading: Arc::default(),
             saver: Arc::default(),
         });
         let (following, saving) = (keyring.clone(), keyring.clone());
-        supervisor.spawn("access", USUAL_LIMIT, move |pulse| following.follow(pulse));
+        supervisor.spawn(SUBJECT, USUAL_LIMIT, move |pulse| following.follow(pulse));
         keyring.saver.start(supervisor, "sessions", move || saving.save(), |_| ());
         Ok(keyring)
     }
@@ -165,15 +173,22 @@ impl Keyring {
             return;
         }
         *loaded = self.state.version(Access::NAME).ok().flatten();
-        let access = Access::load(&*self.state).unwrap_or_else(|error| {
-            // The cause may pass, as a shortage of open files does, with the file unchanged.
-            *loaded = None;
-            if self.password_hash().is_some() {
-                tracing::error!(%error, "nobody can be admitted");
+        let access = Access::load(&*self.state);
+        let cause = match &access {
+            Ok(Access { password: Some(_), .. }) => None,
+            Ok(_) => Some(format!(
+                "{} has no password; restore it, or run `lamplight password`",
+                self.state.describe(Access::NAME)
+            )),
+            Err(error) => {
+                // The cause may pass, as a shortage of open files does, with the file unchanged.
+                *loaded = None;
+                Some(error.to_string())
             }
-            Access::default()
-        });
-        self.write().access = access;
+        };
+        let fault = cause.map(|cause| format!("Nobody can sign in, because {cause}."));
+        self.inbox.set_grave_fault(SUBJECT, fault);
+        self.write().access = access.unwrap_or_default();
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Memory> {

@@ -3,12 +3,12 @@
 mod history;
 mod keyring;
 mod live;
+mod remembered;
 mod repository;
 mod snapshot;
 mod watch;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use lamplight_store::{Lease, clock};
@@ -16,10 +16,11 @@ use lamplight_store::{Lease, clock};
 use self::history::Recorder;
 pub use self::keyring::Keyring;
 pub use self::live::{Latest, Live};
+use self::remembered::Remembered;
 pub use self::snapshot::{Body, Snapshot};
 use crate::alerts::{self, Alerter};
 use crate::reader::Reader;
-use crate::state::config::LastConfig;
+use crate::state::config::{LastConfig, LastOffice};
 use crate::state::snoozes::Snoozes;
 use crate::state::{StateFile, password};
 use crate::tasks::{Inbox, Supervisor};
@@ -56,7 +57,7 @@ pub struct Monitor {
     pub(crate) history: Arc<Recorder>,
     pub(crate) inbox: Arc<Inbox>,
     alerter: Arc<Alerter>,
-    supervisor: Arc<Supervisor>,
+    _supervisor: Arc<Supervisor>,
     storage: Storage,
     _lease: Box<dyn Lease>,
 }
@@ -72,10 +73,12 @@ impl Monitor {
         repository::follow(&supervisor, &storage, settings.pull_every);
         let (mut reader, generated_password) =
             read_and_set_password(&storage, settings.password.as_deref())?;
-        let keyring = Keyring::start(&supervisor, state.clone())?;
+        let keyring = Keyring::start(&supervisor, state.clone(), inbox.clone())?;
 
         inbox.inform(&mut reader, clock::now());
-        let live = watch::start(&supervisor, &storage, reader, &inbox, settings.frozen_after);
+        let remembered = Remembered::start(&supervisor, state.clone(), inbox.clone());
+        let live =
+            watch::start(&supervisor, &storage, reader, &inbox, remembered, settings.frozen_after);
         let history = Recorder::start(&supervisor, state, live.clone(), inbox.clone());
         let (board, recorder) = (live.clone(), history.clone());
         alerter.start(
@@ -90,7 +93,7 @@ impl Monitor {
             history,
             inbox,
             alerter,
-            supervisor,
+            _supervisor: supervisor,
             storage,
             _lease: lease,
         }))
@@ -100,9 +103,9 @@ impl Monitor {
         &self.storage
     }
 
-    /// Whether the board is current and every task is running well.
+    /// Whether the board is current, people can sign in, and every task is running well.
     pub fn is_healthy(&self) -> bool {
-        self.supervisor.health().load(Relaxed) && self.live.current(|_| ()).is_ok()
+        self.inbox.is_server_well() && self.live.current(|_| ()).is_ok()
     }
 
     /// Stores what is only in memory, waiting a few seconds at most.
@@ -133,9 +136,10 @@ fn read_and_set_password(
 ) -> Result<(Reader, Option<String>)> {
     let state = storage.state()?;
     let read = || {
-        // It is only a copy, so one that cannot be read is no reason not to start.
-        let reader =
-            Reader::read_with_fallback(storage, LastConfig::load(state).ok(), clock::now());
+        // One that cannot be read is no reason not to start. It is a fault once it is to be saved.
+        let (config, office) =
+            (LastConfig::load(state).ok(), LastOffice::load(state).unwrap_or_default());
+        let reader = Reader::read_after(storage, config, office, clock::now());
         // A followed repository's next pull may mend its config.
         if storage.repository.is_some() { Ok(reader) } else { reader.require_config() }
     };

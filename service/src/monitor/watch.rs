@@ -8,11 +8,10 @@ use lamplight_shared::Stamp;
 use lamplight_store::{Prefix, Store, Subscription, clock};
 
 use super::Live;
+use super::remembered::Remembered;
 use crate::office::{BIOS, RECEIPTS, REPORTS, RUNS, shelf};
 use crate::reader::{Changes, Reader};
-use crate::state::StateFile;
-use crate::state::config::LastConfig;
-use crate::tasks::{Inbox, Pulse, Saver, Supervisor, USUAL_LIMIT};
+use crate::tasks::{Inbox, Pulse, Supervisor, USUAL_LIMIT};
 use crate::{Storage, locked};
 
 /// Followed with all that is in them. The office itself is not, since it may hold a whole repository.
@@ -30,8 +29,7 @@ struct Watch {
     storage: Storage,
     live: Arc<Live>,
     inbox: Arc<Inbox>,
-    unsaved_config: Mutex<Option<LastConfig>>,
-    config_saver: Arc<Saver>,
+    remembered: Arc<Remembered>,
 }
 
 /// Judges what `reader` has read, and keeps the result up to date from then on.
@@ -40,6 +38,7 @@ pub(super) fn start(
     storage: &Storage,
     reader: Reader,
     inbox: &Arc<Inbox>,
+    remembered: Arc<Remembered>,
     frozen_after: Duration,
 ) -> Arc<Live> {
     let now = clock::now();
@@ -49,11 +48,8 @@ pub(super) fn start(
         storage: storage.clone(),
         live: live.clone(),
         inbox: inbox.clone(),
-        unsaved_config: Mutex::default(),
-        config_saver: Arc::default(),
+        remembered,
     });
-    let saving = watch.clone();
-    watch.config_saver.start(supervisor, "config", move || saving.save_config(), |_| ());
     let first = Mutex::new(Some((reader, next_change)));
     supervisor.spawn("board", USUAL_LIMIT, move |pulse| {
         let (reader, next_change) = locked(&first).take().unwrap_or_else(|| watch.resume());
@@ -75,7 +71,7 @@ impl Watch {
         let mut subscription = None;
         let (mut rescan_due, mut quiet_until) = (Instant::now(), Instant::now());
         loop {
-            self.keep_config(&mut reader);
+            self.remembered.update(&mut reader);
             let until = |instant: Instant| instant.saturating_duration_since(Instant::now());
             let longest = next_change.map_or(LONGEST_WAIT, clock::until).min(LONGEST_WAIT);
             if self.inbox.wait(longest.min(until(rescan_due))) {
@@ -132,23 +128,6 @@ impl Watch {
             *current = Some(office.follow(&prefixes(office), listener));
         }
         is_needed
-    }
-
-    fn keep_config(&self, reader: &mut Reader) {
-        if let Some(config) = reader.take_new_config() {
-            *locked(&self.unsaved_config) = Some(config);
-            self.config_saver.request();
-        }
-    }
-
-    fn save_config(&self) -> crate::Result<()> {
-        let Some(config) = locked(&self.unsaved_config).clone() else { return Ok(()) };
-        let state = self.storage.state()?;
-        if config.text.is_some() || state.exists(LastConfig::NAME) {
-            config.save(state)?;
-        }
-        locked(&self.unsaved_config).take_if(|unsaved| *unsaved == config);
-        Ok(())
     }
 }
 

@@ -13,11 +13,16 @@ use super::set_fault;
 use crate::office::config::{self, Unusable};
 use crate::state::config::LastConfig;
 
+/// In seconds. An editor or a checkout may remove the file for a moment before writing it again.
+const BRIEF_ABSENCE: i64 = 120;
+
 #[derive(Default)]
 pub(super) struct ConfigFile {
     version: Option<Version>,
-    /// What to go by if the very first reading fails.
-    pub fallback: Option<LastConfig>,
+    /// The last config that was a file, to go by while the file cannot be used.
+    pub last_good: Option<LastConfig>,
+    /// Since when there has been no file.
+    absent_since: Option<Stamp>,
     /// Whether any settings have been read, from the office or from the fallback.
     has_settings: bool,
     /// Set while the file is broken and there are no earlier settings to go by.
@@ -44,14 +49,24 @@ impl ConfigFile {
         let reading = config::read(office, FILE_NAME, Config::read);
         let unusable = reading.as_ref().err().cloned();
         set_fault(records, FILE_NAME, unusable.clone().map(Unusable::into_sentence), now);
-        let fallback = self.fallback.take();
+        if self.absent_since.is_some_and(|since| now - since > BRIEF_ABSENCE) {
+            self.last_good = None;
+        }
+        let is_absent = matches!(reading, Ok((_, None)));
+        self.absent_since = is_absent.then(|| self.absent_since.unwrap_or(now));
         let settings = match reading {
             Ok((config, document)) => {
                 let text = document.map(|document| decode(&document.bytes).text.into_owned());
                 let written = version.map_or(now, |version| version.written().min(now));
-                Some((config, LastConfig { text, written }))
+                let source = LastConfig { text, written };
+                if !is_absent {
+                    self.last_good = Some(source.clone());
+                }
+                Some((config, source))
             }
-            Err(_) => fallback
+            Err(_) => self
+                .last_good
+                .clone()
                 .and_then(|last| Some((Config::read(last.text.as_ref()?.as_bytes()).ok()?, last))),
         };
         let has_changed =

@@ -20,7 +20,7 @@ use self::documents::Documents;
 pub use self::documents::detail;
 use self::producers::Producers;
 use self::runs::RunFiles;
-use crate::state::config::LastConfig;
+use crate::state::config::{LastConfig, LastOffice};
 use crate::{Error, Result, Storage, office};
 
 /// The subject of the fault that says that a followed repository is not being heard from.
@@ -49,6 +49,8 @@ impl Changes {
 pub struct Reader {
     storage: Storage,
     records: Arc<Records>,
+    /// Set until an office that was in use before a restart is seen to hold something.
+    must_not_be_empty: bool,
     config: ConfigFile,
     desks: DeskFiles,
     documents: Documents,
@@ -59,13 +61,18 @@ pub struct Reader {
 impl Reader {
     /// Reads the whole office. Whatever is wrong with it is a fault in the records.
     pub fn read(storage: &Storage, now: Stamp) -> Self {
-        Self::read_with_fallback(storage, None, now)
+        Self::read_after(storage, None, LastOffice::default(), now)
     }
 
-    /// The same, under `fallback` if the office's own config cannot be used.
-    pub fn read_with_fallback(storage: &Storage, fallback: Option<LastConfig>, now: Stamp) -> Self {
+    /// The same, given what a server remembers of the office from before its restart.
+    pub fn read_after(
+        storage: &Storage,
+        config: Option<LastConfig>,
+        office: LastOffice,
+        now: Stamp,
+    ) -> Self {
         let mut reader = Self::resume(storage, Arc::default());
-        reader.config.fallback = fallback;
+        (reader.config.last_good, reader.must_not_be_empty) = (config, office.was_in_use);
         reader.refresh(Changes::anything(), now);
         reader
     }
@@ -74,6 +81,7 @@ impl Reader {
     pub(crate) fn resume(storage: &Storage, records: Arc<Records>) -> Self {
         Self {
             storage: storage.clone(),
+            must_not_be_empty: false,
             config: ConfigFile::default(),
             desks: DeskFiles::expecting(&records),
             documents: Documents::default(),
@@ -143,6 +151,13 @@ impl Reader {
     fn read_changes(&mut self, mut changes: Changes, now: Stamp) -> Result<(), String> {
         let (office, records) = (&*self.storage.office, &mut self.records);
         office.check()?;
+        if self.must_not_be_empty && office.list("").is_ok_and(|names| names.is_empty()) {
+            return Err(format!(
+                "The office {} is empty, though it was in use before this start; put it back or mount it, or begin afresh with `lamplight init`.",
+                office.describe("")
+            ));
+        }
+        self.must_not_be_empty = false;
         let is_touched = changes.paths.contains(FILE_NAME);
         if is_touched || changes.rescan {
             let zone = records.config.timezone.clone();

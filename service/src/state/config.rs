@@ -1,11 +1,11 @@
-//! The last config that a server could read. It stays in force across a restart while the office's
-//! own is broken.
+//! What a server remembers of its office, so that a restart does not make a loss look like a choice.
 
 use lamplight_shared::Stamp;
 use serde::{Deserialize, Serialize};
 
 use super::StateFile;
 
+/// The last config that could be read. It stays in force while the office's own is broken.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LastConfig {
@@ -16,5 +16,17 @@ pub struct LastConfig {
 
 impl StateFile for LastConfig {
     const NAME: &'static str = "last-config.json";
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LastOffice {
+    /// Whether it had anything to judge. If it is found empty at a start, it is then a fault.
+    pub was_in_use: bool,
+}
+
+impl StateFile for LastOffice {
+    const NAME: &'static str = "last-office.json";
     const VERSION: u32 = 1;
 }

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use lamplight_rules::history::History;
 use lamplight_shared::Size;
 use lamplight_store::Store;
-use serde::{Deserialize, Serialize};
 
-use super::{check_size, check_version};
+use super::{Heading, check_size, check_version};
 use crate::{Error, Result};
 
 const NAME: &str = "history.jsonl";
@@ -16,11 +15,6 @@ const VERSION: u32 = 1;
 const LIMIT: Size = Size(32 << 20);
 /// A file is rewritten once it has doubled, and grown by this much more.
 const SLACK: u64 = 256 << 10;
-
-#[derive(Serialize, Deserialize)]
-struct Heading {
-    version: u32,
-}
 
 pub struct Journal {
     state: Arc<dyn Store>,

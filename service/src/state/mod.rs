@@ -37,14 +37,22 @@ pub trait StateFile: Default + Serialize + DeserializeOwned {
         })
     }
 
-    /// Replaces a file that only the server writes.
+    /// Replaces a file that only the server writes, unless it is damaged or from a newer Lamplight.
     fn save(&self, state: &dyn Store) -> Result<()> {
         let text = text(state, self)?;
-        state.update(Self::NAME, Size(0), |_, _| Ok((Some(text), ())))
+        state.update(Self::NAME, Self::LIMIT, |current, _| {
+            usable::<Self>(&state.describe(Self::NAME), current)?;
+            Ok((Some(text), ()))
+        })
     }
 }
 
 #[derive(Serialize, Deserialize)]
+struct Heading {
+    version: u32,
+}
+
+#[derive(Serialize)]
 struct Versioned<T> {
     version: u32,
     #[serde(flatten)]
@@ -56,16 +64,26 @@ fn parse<T: StateFile>(
     current: Result<Option<Document>, ReadError>,
 ) -> Result<T> {
     let name = state.describe(T::NAME);
+    let Some(bytes) = usable::<T>(&name, current)? else { return Ok(T::default()) };
+    serde_json::from_slice(&bytes).map_err(|error| damaged(&name, &error))
+}
+
+/// The file's bytes, if they are whole JSON in a format that is known.
+fn usable<T: StateFile>(
+    name: &str,
+    current: Result<Option<Document>, ReadError>,
+) -> Result<Option<Vec<u8>>> {
     let current = current.map_err(|cause| Error::failed(format!("{name}: {cause}")))?;
-    let Some(Document { bytes, .. }) = current else { return Ok(T::default()) };
-    let damaged = |error| {
-        Error::failed(format!(
-            "{name} is damaged ({error}); restore it, or move it away to start afresh"
-        ))
-    };
-    let Versioned { version, content: () } = serde_json::from_slice(&bytes).map_err(damaged)?;
-    check_version(&name, version, T::VERSION)?;
-    serde_json::from_slice(&bytes).map_err(damaged)
+    let Some(Document { bytes, .. }) = current else { return Ok(None) };
+    let Heading { version } =
+        serde_json::from_slice(&bytes).map_err(|error| damaged(name, &error))?;
+    check_version(name, version, T::VERSION).map(|()| Some(bytes))
+}
+
+fn damaged(name: &str, error: &serde_json::Error) -> Error {
+    Error::failed(format!(
+        "{name} is damaged ({error}); restore it, or move it away to start afresh"
+    ))
 }
 
 fn text<T: StateFile>(state: &dyn Store, content: &T) -> Result<String> {

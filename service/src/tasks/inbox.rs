@@ -1,6 +1,6 @@
 //! What waits for the board's task: changes to the office, and what only the server knows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -26,6 +26,8 @@ struct Content {
     /// The cause of each fault that was ever set, unless it has cleared. Like the snoozes, these
     /// stay here, so that a restarted task finds them too.
     faults: BTreeMap<String, Option<String>>,
+    /// The subjects whose faults are grave.
+    grave: BTreeSet<String>,
     snoozes: BTreeMap<String, Stamp>,
 }
 
@@ -42,6 +44,19 @@ impl Inbox {
         if locked(&self.content).faults.get(subject).unwrap_or(&None) != &cause {
             self.post(|content| _ = content.faults.insert(subject.to_owned(), cause));
         }
+    }
+
+    /// The same for a fault that also fails `healthz` and stops the outward heartbeat.
+    pub fn set_grave_fault(&self, subject: &str, cause: Option<String>) {
+        if cause.is_some() {
+            locked(&self.content).grave.insert(subject.to_owned());
+        }
+        self.set_fault(subject, cause);
+    }
+
+    pub fn is_server_well(&self) -> bool {
+        let content = locked(&self.content);
+        content.grave.iter().all(|subject| content.faults.get(subject).is_none_or(Option::is_none))
     }
 
     pub fn has_fault(&self, subject: &str) -> bool {

@@ -24,7 +24,6 @@ const LONGEST_DELAY: u64 = 30;
 pub(crate) struct Supervisor {
     tasks: Mutex<Vec<Task>>,
     inbox: Arc<Inbox>,
-    is_healthy: Arc<AtomicBool>,
 }
 
 /// How a task shows that it is alive, and learns that it is to stop.
@@ -61,7 +60,7 @@ impl Supervisor {
     }
 
     fn new(inbox: Arc<Inbox>) -> Self {
-        Self { tasks: Mutex::default(), inbox, is_healthy: Arc::new(AtomicBool::new(true)) }
+        Self { tasks: Mutex::default(), inbox }
     }
 
     /// `work` must call [`Pulse::beat`] at least once in each `limit`, and return when that says so.
@@ -85,20 +84,11 @@ impl Supervisor {
         locked(&self.tasks).push(task);
     }
 
-    /// True while no task is a fault.
-    pub fn health(&self) -> &Arc<AtomicBool> {
-        &self.is_healthy
-    }
-
     fn tick(&self) {
-        let mut is_healthy = true;
         for task in locked(&self.tasks).iter_mut() {
             task.tick();
-            let fault = task.fault();
-            is_healthy &= fault.is_none();
-            self.inbox.set_fault(&format!("task-{}", task.name), fault);
+            self.inbox.set_grave_fault(&format!("task-{}", task.name), task.fault());
         }
-        self.is_healthy.store(is_healthy, Relaxed);
     }
 }
 
@@ -217,9 +207,9 @@ mod tests {
             assert!(counted.fetch_add(1, Relaxed) > 0, "the first run fails");
             while pulse.sleep(Duration::from_millis(1)) {}
         });
-        tick_until(&supervisor, || !supervisor.health().load(Relaxed));
+        tick_until(&supervisor, || !supervisor.inbox.is_server_well());
         assert!(inbox.has_fault("task-test"));
-        tick_until(&supervisor, || supervisor.health().load(Relaxed));
+        tick_until(&supervisor, || supervisor.inbox.is_server_well());
         assert_eq!((starts.load(Relaxed), inbox.has_fault("task-test")), (2, false));
     }
 
@@ -229,10 +219,10 @@ mod tests {
         let (release, held) = mpsc::channel::<()>();
         let held = Mutex::new(held);
         supervisor.spawn("test", Duration::from_secs(60), move |_| _ = locked(&held).recv());
-        tick_until(&supervisor, || !supervisor.health().load(Relaxed));
+        tick_until(&supervisor, || !supervisor.inbox.is_server_well());
         for _ in 0..10_000 {
             supervisor.tick();
-            assert!(!supervisor.health().load(Relaxed));
+            assert!(!supervisor.inbox.is_server_well());
         }
         assert_eq!(locked(&supervisor.tasks)[0].hung.len(), MOST_HUNG_THREADS);
         drop(release);

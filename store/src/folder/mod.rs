@@ -13,6 +13,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, MetadataExt};
@@ -29,14 +30,15 @@ use crate::{
 pub struct Folder {
     path: PathBuf,
     is_private: bool,
-    /// The file system that it was last seen on.
-    device: Mutex<Option<u64>>,
+    /// The folder that was last seen at that path with anything in it: its device, its inode and,
+    /// since inodes are used again, when it was made.
+    inhabited: Mutex<Option<(u64, u64, Option<SystemTime>)>>,
 }
 
 impl Folder {
     /// A folder that other users may share. It must exist.
     pub fn office(path: &Path) -> Self {
-        Self { path: path.to_owned(), is_private: false, device: Mutex::default() }
+        Self { path: path.to_owned(), is_private: false, inhabited: Mutex::default() }
     }
 
     /// A folder whose files only their owner may read. The first write makes it.
@@ -67,17 +69,23 @@ impl Folder {
         self.open()
     }
 
-    /// What an unmounted file system leaves behind looks just like an empty office.
-    fn check_mount(&self, dir: &Dir) -> io::Result<()> {
-        let device = dir.dir_metadata()?.dev();
-        let known = || self.device.lock().unwrap_or_else(PoisonError::into_inner);
-        let has_moved = known().is_some_and(|earlier| earlier != device);
-        if has_moved && dir.entries()?.next().is_none() {
-            return Err(io::Error::other(
-                "it is empty, and its file system is no longer mounted there",
+    /// What an unmounted file system or a failed restore leaves behind looks just like a new office.
+    fn check_not_replaced(&self, dir: &Dir) -> io::Result<()> {
+        let metadata = dir.dir_metadata()?;
+        let made = metadata.created().ok().map(|time| time.into_std());
+        let identity = Some((metadata.dev(), metadata.ino(), made));
+        let known = || self.inhabited.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.is_private || *known() == identity {
+            return Ok(());
+        }
+        if dir.entries()?.next().is_some() {
+            *known() = identity;
+        } else if known().is_some() {
+            return Err(io::Error::new(
+                ErrorKind::NotFound,
+                "an empty folder has taken its place, as when its file system is no longer mounted",
             ));
         }
-        *known() = Some(device);
         Ok(())
     }
 
@@ -113,8 +121,9 @@ impl Folder {
 
 impl Store for Folder {
     fn check(&self) -> Result<(), String> {
-        let checked =
-            self.open_to_read().and_then(|dir| dir.map_or(Ok(()), |dir| self.check_mount(&dir)));
+        let checked = self
+            .open_to_read()
+            .and_then(|dir| dir.map_or(Ok(()), |dir| self.check_not_replaced(&dir)));
         checked.map_err(|error| self.explain(&error))
     }
 

@@ -138,3 +138,50 @@ fn an_outbox_that_was_stored_with_far_too_much_opens_and_is_trimmed() {
     assert_eq!(receiver.nth(0).headers["webhook-id"], "65");
     receiver.assert_quiet_until(1, &sandbox);
 }
+
+#[test]
+fn a_new_time_zone_is_no_recovery() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::start());
+    sandbox.write("lamplight.toml", format!("timezone = 'UTC'\n{HOURLY}"));
+    let stamp = (clock::now() + -3 * HOUR).to_string().replace('Z', "");
+    sandbox.write("bot.json", json!({ "state": "idle", "updated": stamp }).to_string());
+    let _served = receiver.serve(&sandbox);
+    assert_eq!(receiver.items(0), ["needs bot"]);
+    sandbox.write("lamplight.toml", format!("timezone = 'Etc/GMT+3'\n{HOURLY}"));
+    assert_eq!(receiver.items(1), ["unwatched bot"]);
+}
+
+#[test]
+fn an_empty_folder_in_the_offices_place_is_a_fault_before_and_after_a_restart() {
+    let (sandbox, receiver, served) = alerted_as_silent();
+    sandbox.sh_ok("mv office away; mkdir office");
+    assert_eq!(receiver.items(1), ["needs office"]);
+    settled(&sandbox);
+    served.stop();
+    let served = receiver.serve(&sandbox);
+    await_needs(&served, &["fault:office"]);
+    sandbox.sh_ok("mv -T away office");
+    assert_eq!(receiver.items(2), ["recovered office"]);
+    await_needs(&served, &["stale:bot"]);
+}
+
+#[test]
+fn a_config_that_goes_for_a_moment_and_comes_back_broken_loses_no_roster() {
+    let sandbox = Sandbox::new();
+    sandbox.write("lamplight.toml", HOURLY);
+    let served = sandbox.serve();
+    sandbox.sh_ok("rm office/lamplight.toml");
+    await_needs(&served, &[]);
+    sandbox.write("lamplight.toml", "[[");
+    await_needs(&served, &["fault:lamplight.toml", "unknown:bot"]);
+}
+
+#[test]
+fn an_access_file_that_admits_nobody_is_alerted_and_fails_the_health_check() {
+    let (sandbox, receiver) = (Sandbox::new(), Receiver::start());
+    let served = receiver.serve(&sandbox);
+    sandbox.sh_ok("echo '{\"ver' | tee state/access.json > state/alerts.json");
+    assert_eq!(receiver.items(0), ["needs access"]);
+    assert_eq!(served.get("healthz", &[]).status(), 503);
+    assert_eq!(sandbox.sh_ok("cat state/alerts.json"), "{\"ver");
+}
