@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 use toml::Spanned;
 
+use crate::limits::MOST_TOLERATED;
 use crate::reading::names::{check_id, desk_id};
 use crate::reading::{decode, line_at, pasting_remedy, quoted, saving_fault, unfenced};
 use crate::time::cadence::{Cadence, Period};
@@ -28,8 +29,9 @@ pub struct Config {
     pub tiers: Tiers,
     /// The roster, by each room's slug.
     pub rooms: BTreeMap<String, RoomConfig>,
-    /// Cadences, by each desk's id.
-    pub desks: BTreeMap<String, Cadence>,
+    /// Settings for single desks, by id.
+    #[schemars(with = "BTreeMap<String, DeskFields>", skip_serializing)]
+    pub desks: BTreeMap<String, DeskConfig>,
     /// Those that must leave a receipt, by id.
     pub producers: BTreeMap<String, ProducerConfig>,
 }
@@ -58,6 +60,46 @@ pub struct RoomConfig {
     /// The ids seated here. One with no file is unknown, and needs attention.
     #[schemars(with = "Vec<String>", skip_serializing)]
     pub desks: Vec<Spanned<String>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(from = "DeskFields")]
+pub struct DeskConfig {
+    pub cadence: Cadence,
+    pub limit: Option<Period>,
+    pub tolerate: usize,
+}
+
+/// A desk's settings as they are written. With both `every` and `schedule`, the earlier deadline applies.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "DeskConfig")]
+struct DeskFields {
+    /// The longest gap between two reports or finished jobs, such as "15m".
+    every: Option<Period>,
+    /// When it runs, as cron's five fields in the office's `timezone`.
+    schedule: Option<Schedule>,
+    /// How late it may be. Default: a fifth of the interval, at least a minute.
+    grace: Option<Period>,
+    /// How long a job may take. Default: the interval plus the grace.
+    limit: Option<Period>,
+    /// How many failures in a row need no attention.
+    #[serde(deserialize_with = "tolerance")]
+    #[schemars(range(max = MOST_TOLERATED))]
+    tolerate: usize,
+}
+
+impl From<DeskFields> for DeskConfig {
+    fn from(DeskFields { every, schedule, grace, limit, tolerate }: DeskFields) -> Self {
+        Self { cadence: Cadence { every, schedule, grace }, limit, tolerate }
+    }
+}
+
+fn tolerance<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+    let number = Some(usize::deserialize(deserializer)?).filter(|number| *number <= MOST_TOLERATED);
+    number.ok_or_else(|| {
+        de::Error::custom(format!("`tolerate` is over the limit of {MOST_TOLERATED}; lower it"))
+    })
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]

@@ -19,6 +19,12 @@ pub const RUN_TASKS: usize = 5_000;
 /// In bytes: one text in a run, and what `check` lets one task take.
 pub const RUN_TEXT: usize = 1024;
 pub const TASK_ADVICE: usize = 4096;
+pub const JOBS_FILE: Size = Size(8 * KIB * KIB);
+pub const JOB_LOG: Size = Size(16 * KIB * KIB);
+/// In bytes: how much of a failed job's output is kept.
+pub const JOB_OUTPUT: usize = 4096;
+/// How many failures in a row a desk can be set to let pass.
+pub const MOST_TOLERATED: usize = 20;
 pub const JSON_NESTING: usize = 64;
 pub const DESKS: usize = 50_000;
 /// In bytes. It leaves room, within a file name's 255, for what a temporary name adds.

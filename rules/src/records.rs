@@ -7,7 +7,7 @@ use std::sync::Arc;
 use lamplight_shared::Stamp;
 
 use crate::config::Config;
-use crate::desks::record::{DeskRecord, DocumentRecord};
+use crate::desks::record::{DeskRecord, DocumentRecord, JobsRecord};
 use crate::fault::Fault;
 use crate::limits::LONGEST_SNOOZE;
 use crate::receipts::receipt::ReceiptFile;
@@ -21,6 +21,10 @@ pub struct Records {
     /// Differs between any two configs that differ, in every release.
     pub config_digest: u64,
     pub desks: BTreeMap<String, DeskRecord>,
+    /// By desk id. A status file or one of these makes a desk.
+    pub jobs: BTreeMap<String, JobsRecord>,
+    /// When a person dismissed each trouble, by desk id and then by the trouble's key.
+    pub dismissals: BTreeMap<String, BTreeMap<String, Stamp>>,
     /// By desk id.
     pub bios: BTreeMap<String, DocumentRecord>,
     /// Each desk's newest daily report.
@@ -39,8 +43,10 @@ impl Records {
     pub const FOLDER: &str = "office";
 
     pub fn has_anything(&self) -> bool {
-        let has_files =
-            !(self.desks.is_empty() && self.runs.is_empty() && self.receipts.is_empty());
+        let has_files = !(self.desks.is_empty()
+            && self.jobs.is_empty()
+            && self.runs.is_empty()
+            && self.receipts.is_empty());
         has_files || self.config_digest != 0
     }
 

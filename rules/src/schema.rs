@@ -7,6 +7,7 @@ use schemars::{Schema, schema_for};
 use crate::config::Config;
 use crate::desks::report::Report;
 use crate::desks::status::Status;
+use crate::jobs::JobsFile;
 use crate::receipts::receipt::Receipt;
 use crate::runs::change::Change;
 use crate::runs::document::Run;
@@ -17,6 +18,7 @@ type Generate = fn() -> Schema;
 const ALL: &[(&str, Generate)] = &[
     ("status", || schema_for!(Status)),
     ("report", || schema_for!(Report)),
+    ("jobs", || schema_for!(JobsFile)),
     ("config", || schema_for!(Config)),
     ("board", || schema_for!(Board)),
     ("desk", || schema_for!(DeskDetail)),

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Stamp;
 use crate::history::Strip;
+use crate::jobs::JobRow;
 use crate::receipts::Producer;
 use crate::runs::RunEntry;
 
@@ -71,7 +72,7 @@ pub struct Desk {
     /// `unreadable`.
     #[serde(rename = "look")]
     pub condition: Condition,
-    /// What the bot last said, however long ago.
+    /// What its jobs and its bot last said, taken together, however long ago that was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<State>,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -80,11 +81,17 @@ pub struct Desk {
     pub block: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub next: String,
-    /// Absent unless the file has a stamp that can be read and believed.
+    /// Its last real news, which a heartbeat is not. Absent if it has no stamp that can be believed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub updated: Option<Stamp>,
+    /// When it became blocked or, if it is silent, last did its work. Absent where that is `updated`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Stamp>,
     pub tier: Tier,
-    /// Counts as parked: it said so, or it works on demand and has gone stale.
+    /// It has trouble that a person has dismissed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub dismissed: bool,
+    /// Counts as parked: it said so, or it works on demand and is resting.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub parked: bool,
     /// Its file cannot be read; anything else here is its last good content.
@@ -113,6 +120,12 @@ pub struct DeskDetail {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct DeskMore {
+    /// Everything that is wrong, of which its attention item may name only the first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub troubles: Vec<Trouble>,
+    /// The open jobs, and then the latest that have ended, each newest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub jobs: Vec<JobRow>,
     /// What was finished within seven days, newest first.
     pub week: Vec<Finished>,
     /// When the next report is due, for a desk with a cadence.
@@ -132,6 +145,25 @@ pub struct DeskMore {
     /// Its states and tiers over seven days, from a server.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub history: Option<Strip>,
+}
+
+/// One reason why a desk needs a person.
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Trouble {
+    /// Tells this trouble from the next of its kind. A dismissal names it.
+    pub key: String,
+    pub kind: AttentionKind,
+    pub since: Stamp,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub dismissed: bool,
+}
+
+impl Trouble {
+    pub fn new(key: String, kind: AttentionKind, since: Stamp, text: String) -> Self {
+        Self { key, kind, since, text, dismissed: false }
+    }
 }
 
 /// One thing that a bot finished.
@@ -301,7 +333,7 @@ impl Attention {
 }
 
 /// Why something needs a person, most urgent first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum AttentionKind {

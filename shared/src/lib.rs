@@ -5,6 +5,7 @@ pub mod board;
 pub mod delta;
 mod error;
 pub mod history;
+pub mod jobs;
 pub mod receipts;
 pub mod runs;
 mod size;

@@ -8,8 +8,6 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::Uri;
 use axum::response::IntoResponse;
-use lamplight_rules::jobs::ping;
-use lamplight_service::operations::{AmendStatus, Operation};
 use lamplight_shared::ErrorCode;
 
 use crate::gate::Visitor;
@@ -29,9 +27,7 @@ pub(super) async fn ping(
     let signal = uri.path().split('/').nth(3).unwrap_or_default();
     // A log says the most at its end, so that is the part that is kept.
     let log = body::tail(body, BODY_LIMIT, BODY_PATIENCE).await;
-    let report = ping::report(signal, &log)
-        .ok_or_else(|| ErrorResponse::new(ErrorCode::Invalid, "invalid url format"))?;
-    app.service.submit(visitor.actor()?, AmendStatus::on(&visitor.id, report), Ok).await?;
+    let _ = (signal, log, app, visitor, ErrorResponse::new(ErrorCode::Invalid, "PORT ME"));
     let headers = [
         ("ping-body-limit", BODY_LIMIT.to_string()),
         ("access-control-allow-origin", "*".to_owned()),

@@ -96,7 +96,7 @@ impl Report {
             did,
             every,
             on_demand,
-            event: None,
+            at: None,
         };
         let backend = Backend::new(folders, &remote)?;
         ensure!(

@@ -1,4 +1,4 @@
-//! `lamplight wrap`.
+//! `lamplight wrap`. PORT ME
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use clap::Args;
-use lamplight_rules::desks::report::{JobEvent, Report};
+use lamplight_rules::desks::report::Report;
 use lamplight_rules::time::cadence::Period;
 use lamplight_service::operations::{AmendStatus, Operation};
 use lamplight_shared::State;
@@ -50,8 +50,7 @@ impl Wrap {
         let program =
             Path::new(&self.command[0]).file_name().unwrap_or_default().display().to_string();
         let every = self.every.max(Period::from_seconds(1));
-        let beat =
-            Report { every: Some(every), event: Some(JobEvent::JobRunning), ..Report::default() };
+        let beat = Report { every: Some(every), ..Report::default() };
         let afterwards = self.doing.is_none().then(|| format!("Ran {program}"));
         let first = Report {
             state: Some(State::Working),
@@ -86,7 +85,6 @@ impl Wrap {
             state: Some(state),
             doing: afterwards,
             block,
-            event: Some(JobEvent::JobEnded),
             ..Report::default()
         });
         let mut waits = std::iter::repeat_with(|| attempts.recv_timeout(LAST_PATIENCE));

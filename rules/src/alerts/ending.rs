@@ -1,18 +1,17 @@
 //! What has become of a subject that no longer needs attention. Only one that has been read, and is
 //! healthy by the settings that it was in trouble under, has recovered.
 
-use lamplight_shared::{Attention, AttentionKind, Board, Stamp};
+use lamplight_shared::{Attention, AttentionKind, Board, Stamp, State};
 use serde::{Deserialize, Serialize};
 
 use super::message::News;
 use crate::config;
-use crate::desks::report::is_in_a_job;
 use crate::records::Records;
 
 /// What tells trouble that the subject ended from trouble that a change of config defined away.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Evidence {
-    /// The subject's latest report or receipt, if its trouble is one that settings decide.
+    /// The subject's latest news or receipt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     heard: Option<Stamp>,
     /// When that was written. A new time zone changes what a stamp means, but not this.
@@ -23,10 +22,6 @@ pub(super) struct Evidence {
 
 impl Evidence {
     pub fn of(trouble: &Attention, records: &Records) -> Self {
-        // A blocked desk reports all the time, and any end to its trouble is its own doing.
-        if trouble.kind == AttentionKind::Blocked {
-            return Self { heard: None, written: None, config: records.config_digest };
-        }
         let (heard, written) = (last_heard(trouble, records), written(trouble, records));
         Self { heard, written, config: records.config_digest }
     }
@@ -48,8 +43,10 @@ pub(super) fn ending(
             board.producers.iter().any(|producer| producer.id == *id)
         }
         _ if records.desks.get(id).is_some_and(|record| record.failure.is_some()) => return None,
-        _ if board.desk(id).is_some_and(|desk| desk.parked) => return Some(News::Parked),
-        AttentionKind::Blocked if is_trying_again(id, board, records) => return None,
+        _ if records.jobs.get(id).is_some_and(|record| record.failure.is_some()) => return None,
+        _ if board.desk(id).is_some_and(|desk| desk.state == Some(State::Parked)) => {
+            return Some(News::Parked);
+        }
         // A state that cannot be read may well be "failed".
         AttentionKind::Blocked if board.desk(id).is_some_and(|desk| desk.state.is_none()) => {
             return None;
@@ -73,6 +70,9 @@ pub(super) fn ending(
         return Some(News::Recovered);
     }
     if !has_new_config {
+        if was.kind.is_about_a_desk() && board.desk(id).is_some_and(|desk| desk.parked) {
+            return Some(News::Parked);
+        }
         // Only a report ends a silence. A new date on its file, or on the clock, does not.
         return (!(is_there && was.kind == AttentionKind::Stale))
             .then(|| recovered_or_gone(is_there));
@@ -81,26 +81,27 @@ pub(super) fn ending(
     (!records.faults.contains_key(config::FILE_NAME)).then_some(News::Unwatched)
 }
 
-/// Whether the desk's wrapped job is running, which is not yet succeeding.
-pub(super) fn is_trying_again(id: &str, board: &Board, records: &Records) -> bool {
-    let status = records.desks.get(id).and_then(|record| record.status.as_deref());
-    status.is_some_and(is_in_a_job) && board.desk(id).is_some_and(|desk| !desk.parked)
-}
-
 fn recovered_or_gone(is_there: bool) -> News {
     if is_there { News::Recovered } else { News::Gone }
 }
 
 fn written(trouble: &Attention, records: &Records) -> Option<Stamp> {
     let record = records.desks.get(&trouble.subject).filter(|_| trouble.kind.is_about_a_desk());
-    record.map(|record| record.dated)
+    record.map(|record| record.dated).max(last_job_news(&trouble.subject, records))
 }
 
 fn last_heard(trouble: &Attention, records: &Records) -> Option<Stamp> {
     let id = &trouble.subject;
     match trouble.kind {
-        kind if kind.is_about_a_desk() => records.desks.get(id)?.status.as_ref()?.updated,
+        kind if kind.is_about_a_desk() => {
+            let reported = records.desks.get(id).and_then(|record| record.status.as_ref()?.updated);
+            reported.max(last_job_news(id, records))
+        }
         kind if kind.is_about_a_producer() => Some(records.receipts.get(id)?.first()?.at),
         _ => None,
     }
+}
+
+fn last_job_news(id: &str, records: &Records) -> Option<Stamp> {
+    records.jobs.get(id)?.file.as_ref()?.jobs.iter().map(|job| job.news.stamp()).max()
 }

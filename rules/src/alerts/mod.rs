@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 use lamplight_shared::{Attention, AttentionKind, Board, Stamp};
 use serde::{Deserialize, Serialize};
 
-use self::ending::{Evidence, ending, is_trying_again};
+use self::ending::{Evidence, ending};
 use self::message::{Item, News};
 use self::outage::Outages;
 use crate::records::Records;
@@ -95,14 +95,8 @@ impl Alerts {
             board.attention.iter().map(|item| (item.subject_key(), item)).collect();
         self.update_evidence(&current, records);
         let news = self.news(&current, board, records, rules, now);
-        // A job that fails each time it is restarted is never blocked for a whole hold on end.
-        let is_paused = |key: &str| {
-            key.strip_prefix("desk:").is_some_and(|id| is_trying_again(id, board, records))
-        };
-        self.waiting.retain(|key, (waiting, ..)| match news.get(key) {
-            Some((news, _)) => news == waiting,
-            None => *waiting == News::Needs && is_paused(key),
-        });
+        self.waiting
+            .retain(|key, (waiting, ..)| news.get(key).is_some_and(|(news, _)| news == waiting));
         for (key, (news, attention)) in &news {
             // A restart forgets the server's own faults, and takes a while to find them again.
             let is_held = matches!(news, News::Needs | News::Gone | News::Unwatched)
@@ -115,8 +109,7 @@ impl Alerts {
         }
         // The second in which a wait began may have been all but over.
         let ripens = |(_, since, hold): &(News, Stamp, i64)| *since + 1 + *hold;
-        let current = self.waiting.iter().filter(|(key, _)| news.contains_key(*key));
-        let mut current = current.map(|(_, waiting)| waiting);
+        let mut current = self.waiting.values();
         let Some(first) = current.clone().map(ripens).min() else { return Vec::new() };
         let more_is_close = current.any(|waiting| {
             now - waiting.1 < QUIET
@@ -127,7 +120,7 @@ impl Alerts {
         }
         let ripe: Vec<_> = self
             .waiting
-            .extract_if(.., |key, waiting| news.contains_key(key) && ripens(waiting) <= now)
+            .extract_if(.., |_, waiting| ripens(waiting) <= now)
             .map(|(key, _)| key)
             .collect();
         let mut items = Vec::new();

@@ -4,3 +4,4 @@ pub mod ownership;
 pub mod record;
 pub mod report;
 pub mod status;
+mod superseded;

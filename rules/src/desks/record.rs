@@ -7,6 +7,7 @@ use lamplight_shared::{Stamp, State};
 use super::status::Status;
 use crate::digest::digest;
 use crate::fault::Fault;
+use crate::jobs::JobsFile;
 
 /// A bio or a report. Its text stays on disk until someone opens the desk.
 #[derive(Clone, Debug, PartialEq, Hash)]
@@ -32,6 +33,8 @@ pub struct DeskRecord {
     pub dated: Stamp,
     /// The first stamp of the current unbroken run of `blocked` reports.
     pub blocked_since: Option<Stamp>,
+    /// The same for reports whose state is not understood.
+    pub unclear_since: Option<Stamp>,
 }
 
 impl DeskRecord {
@@ -55,6 +58,8 @@ impl DeskRecord {
                 self.blocked_since = began
                     .map(|began| began.min(now))
                     .filter(|_| status.state == Some(State::Blocked));
+                let began = self.unclear_since.or(status.updated).unwrap_or(written).min(now);
+                self.unclear_since = status.unknown_state.as_ref().map(|_| began);
                 self.digest = digest(&status);
                 self.status = Some(Arc::new(status));
                 self.failure = None;
@@ -62,6 +67,38 @@ impl DeskRecord {
             Err(cause) => {
                 let first_seen = if self.status.is_some() { now } else { written };
                 self.failure = Some(Fault::continuing(self.failure.as_ref(), cause, first_seen));
+            }
+        }
+    }
+}
+
+/// One desk's jobs file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct JobsRecord {
+    /// The last content that could be read.
+    pub file: Option<Arc<JobsFile>>,
+    /// Of all that is shown of the jobs. A heartbeat leaves it alone.
+    pub digest: u64,
+    pub failure: Option<Fault>,
+}
+
+impl JobsRecord {
+    pub fn after(&self, reading: Result<JobsFile, String>, written: Stamp, now: Stamp) -> Self {
+        match reading {
+            Ok(file) => {
+                let shown = file.jobs.iter().map(|job| {
+                    (&job.id, job.began, &job.doing, &job.waits, &job.note, &job.ending)
+                });
+                Self {
+                    digest: digest(&Vec::from_iter(shown)),
+                    file: Some(Arc::new(file)),
+                    failure: None,
+                }
+            }
+            Err(cause) => {
+                let first_seen = if self.file.is_some() { now } else { written.min(now) };
+                let failure = Some(Fault::continuing(self.failure.as_ref(), cause, first_seen));
+                Self { failure, ..self.clone() }
             }
         }
     }

@@ -7,6 +7,8 @@ use jsonc_parser::ast::{Object, Value};
 use lamplight_shared::board::{ExtraField, Finished};
 use lamplight_shared::{Stamp, State};
 
+use super::superseded;
+use crate::jobs::Moment;
 use crate::reading::json::{self, as_written, field, is_blank, is_key};
 use crate::reading::{decode, quoted, unfenced};
 use crate::time::cadence::Period;
@@ -26,7 +28,7 @@ pub struct Status {
     pub state: Option<State>,
     /// What it is on, in one line.
     pub doing: Option<String>,
-    /// When this file was written, taken from the clock, with an offset. The only heartbeat.
+    /// When this file was written, taken from the clock, with an offset.
     #[schemars(with = "Stamp")]
     pub updated: Option<Stamp>,
     /// Why it is blocked.
@@ -43,6 +45,15 @@ pub struct Status {
     /// The start of [`BLOCKED_SPAN`].
     #[schemars(skip)]
     pub blocked_since: Option<Stamp>,
+    /// The start of [`STATE_SET`].
+    #[schemars(skip)]
+    pub state_set: Option<Moment>,
+    /// What it says for its state, if that is no word that Lamplight knows.
+    #[schemars(skip)]
+    pub unknown_state: Option<String>,
+    /// Set if a wrapped job of Lamplight 0.2 never put the bot's own promise back.
+    #[schemars(skip)]
+    pub every_before_job: Option<Option<Period>>,
     #[schemars(skip)]
     pub extra: Vec<ExtraField>,
     #[schemars(skip)]
@@ -53,7 +64,11 @@ pub struct Status {
 /// reader dates it alike.
 pub(crate) const BLOCKED_SPAN: &str = "blocked_span";
 
-const FIELDS: [&str; 12] = [
+/// Where reports to a desk that has jobs keep the instant at which its state was last given, as
+/// `INSTANT/STAMP`. That says whether the state or a job is the newer.
+pub(crate) const STATE_SET: &str = "state_set";
+
+const FIELDS: [&str; 15] = [
     "name",
     "room",
     "role",
@@ -66,6 +81,9 @@ const FIELDS: [&str; 12] = [
     "every",
     "on_demand",
     BLOCKED_SPAN,
+    STATE_SET,
+    superseded::HOOK_MEMORY,
+    superseded::USUAL_EVERY,
 ];
 const STATE_WORDS: &str = "write idle, working, blocked or parked";
 
@@ -78,10 +96,16 @@ pub fn read(bytes: &[u8], setting: Setting<'_>) -> Result<Status, String> {
     fields.problems.extend(decoded.problem());
     let extra = fields.sort_out(&object);
     let updated = fields.updated();
-    Ok(Status {
+    let left_behind =
+        [superseded::HOOK_MEMORY, superseded::USUAL_EVERY].map(|name| fields.written(name));
+    let state = fields.state();
+    let mut status = Status {
         updated,
-        blocked_since: fields.blocked_since(updated),
-        state: fields.state(),
+        blocked_since: fields.start_of(BLOCKED_SPAN, updated).map(Moment::stamp),
+        state_set: fields.start_of(STATE_SET, updated),
+        state,
+        unknown_state: fields.written("state").filter(|_| state.is_none()).map(quoted),
+        every_before_job: None,
         name: fields.text("name"),
         room: fields.text("room"),
         role: fields.text("role"),
@@ -93,7 +117,20 @@ pub fn read(bytes: &[u8], setting: Setting<'_>) -> Result<Status, String> {
         on_demand: fields.on_demand(),
         extra,
         problems: fields.problems,
-    })
+    };
+    superseded::translate(&mut status, left_behind[0], left_behind[1]);
+    Ok(status)
+}
+
+impl Status {
+    /// When the bot last gave its state. A stamp has only whole seconds, so where nothing says more,
+    /// a job of the same second counts as the later, unless that could lift a block written inside it.
+    pub(crate) fn state_given(&self) -> Option<Moment> {
+        let is_a_bots_own_block =
+            self.state == Some(State::Blocked) && self.blocked_since.is_none();
+        let within_second = if is_a_bots_own_block { Moment::end_of } else { Moment::start_of };
+        self.state_set.or(self.updated.map(within_second))
+    }
 }
 
 /// Whether this is JSON of some other kind, such as a `package.json`.
@@ -215,10 +252,10 @@ impl<'a> Fields<'a> {
     }
 
     /// A span that ends at another stamp was left behind by a writer that does not keep it.
-    fn blocked_since(&self, updated: Option<Stamp>) -> Option<Stamp> {
-        let (first, latest) = self.written(BLOCKED_SPAN)?.split_once('/')?;
-        let (first, latest) = (Stamp::from_rfc3339(first)?, Stamp::from_rfc3339(latest)?);
-        (first <= latest && Some(latest) == updated).then_some(first)
+    fn start_of(&self, name: &str, updated: Option<Stamp>) -> Option<Moment> {
+        let (first, latest) = self.written(name)?.split_once('/')?;
+        let (first, latest) = (first.parse::<Moment>().ok()?, Stamp::from_rfc3339(latest)?);
+        (first.stamp() <= latest && Some(latest) == updated).then_some(first)
     }
 
     fn state(&mut self) -> Option<State> {

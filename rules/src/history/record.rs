@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 
 use lamplight_shared::time::{DAY, WEEK};
-use lamplight_shared::{Desk, Stamp, State, Tier};
+use lamplight_shared::{Condition, Desk, Stamp, State, Tier};
 use serde::{Deserialize, Serialize};
 
-use crate::limits;
+use crate::{judge, limits};
 
 /// Looks at the office that are further apart than this, in seconds, leave a gap between them.
 pub const LONGEST_PAUSE: i64 = 10;
@@ -21,7 +21,7 @@ const WRONG_DATE: Second = 60 * DAY as Second;
 /// Unix seconds, which keep a change to eight bytes, plus the history's lead over the clock.
 type Second = u32;
 
-/// A desk's state, tier and two flags as decimal digits. The numbers are part of the file's format.
+/// A desk's state, tier and three flags as decimal digits. The numbers are part of the file's format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PackedState(u16);
 
@@ -35,18 +35,25 @@ impl PackedState {
         let digit = |index: Option<usize>| index.map_or(0, |index| index as u16 + 1);
         let state = digit(Self::STATES.iter().position(|state| Some(*state) == desk.state));
         let tier = digit(Self::TIERS.iter().position(|tier| *tier == desk.tier));
-        Self(state + 10 * tier + 100 * u16::from(desk.parked) + 200 * u16::from(desk.unreadable))
+        let is_blocked_though_stale = desk.condition == Condition::Blocked && desk.tier.is_stale();
+        let flags = u16::from(desk.parked)
+            + 2 * u16::from(desk.unreadable)
+            + 4 * u16::from(is_blocked_though_stale);
+        Self(state + 10 * tier + 100 * flags)
     }
 
     pub(super) fn desk(self) -> Option<Desk> {
         let index = |digit: u16| usize::from(digit % 10).wrapping_sub(1);
-        Some(Desk {
+        let flags = self.0 / 100;
+        let desk = Desk {
             state: Self::STATES.get(index(self.0)).copied(),
             tier: *Self::TIERS.get(index(self.0 / 10))?,
-            parked: self.0 / 100 % 2 == 1,
-            unreadable: self.0 >= 200,
+            parked: flags & 1 != 0,
+            unreadable: flags & 2 != 0,
             ..Desk::default()
-        })
+        };
+        let condition = if flags & 4 != 0 { Condition::Blocked } else { judge::condition(&desk) };
+        Some(Desk { condition, ..desk })
     }
 }
 

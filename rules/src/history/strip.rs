@@ -6,7 +6,6 @@ use lamplight_shared::wording;
 use lamplight_shared::{Condition, Stamp};
 
 use super::{History, PackedState};
-use crate::judge;
 
 impl History {
     /// The seven days up to `end`.
@@ -21,7 +20,7 @@ impl History {
                 return;
             }
             let desk = packed.desk();
-            let word = desk.as_ref().map_or(Condition::Unknown, judge::condition).word();
+            let word = desk.as_ref().map_or(Condition::Unknown, |desk| desk.condition).word();
             let (state, tier) = desk.map_or((None, None), |desk| (desk.state, Some(desk.tier)));
             match spans.last_mut() {
                 Some(last) if last.look == word && (last.state, last.tier) == (state, tier) => {

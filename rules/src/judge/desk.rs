@@ -1,22 +1,29 @@
 //! One desk, weighed against the clock.
 
-use lamplight_shared::board::{DeskMore, Finished};
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use lamplight_shared::board::{DeskMore, Finished, Trouble};
 use lamplight_shared::time::WEEK;
 use lamplight_shared::wording::{BOARD_TEXT_LIMIT, cut};
 use lamplight_shared::{Attention, AttentionKind, Condition, Desk, DeskDetail, Stamp, State, Tier};
 
+use super::activity::{self, Activity, NO_REASON, keyed};
+use super::freshness::{Freshness, Signs, next_lapse};
 use super::short_hash;
-use super::tiers::Edges;
-use crate::desks::record::{DeskRecord, DocumentRecord};
+use crate::config::DeskConfig;
+use crate::desks::record::{DeskRecord, DocumentRecord, JobsRecord};
 use crate::desks::status::Status;
 use crate::digest::digest;
-use crate::fault::Fault;
+use crate::jobs::Moment;
+use crate::jobs::assess::{Assessment, Terms};
 use crate::records::Records;
-use crate::time::cadence::Cadence;
 use crate::time::clock::Clock;
 use crate::time::stamp::CLOCK_SKEW;
 
-static NO_CADENCE: Cadence = Cadence { every: None, schedule: None, grace: None };
+static NO_SETTINGS: LazyLock<DeskConfig> = LazyLock::new(DeskConfig::default);
+/// The key of a desk's silence. Once dismissed, it is new trouble when the next deadline is missed.
+const SILENCE: &str = "silence";
 
 /// The word for a desk, from its state, its tier, and whether it is parked or unreadable.
 pub fn condition(desk: &Desk) -> Condition {
@@ -37,15 +44,18 @@ pub(super) struct Judged<'a> {
     id: &'a str,
     record: Option<&'a DeskRecord>,
     status: Option<&'a Status>,
+    jobs_record: Option<&'a JobsRecord>,
+    pub jobs: Option<Assessment<'a>>,
     documents: [Option<&'a DocumentRecord>; 2],
-    /// Set once an unreadable file counts as a problem.
-    failure: Option<&'a Fault>,
-    /// The stamp, if it is believed.
+    /// Why its files cannot be read, once that counts as a problem.
+    failures: Vec<(Stamp, String)>,
+    /// The stamp of the bot's own report, if it is believed.
+    reported: Option<Stamp>,
     updated: Option<Stamp>,
-    due: Option<Stamp>,
-    tier: Tier,
-    /// When it became, or will become, stale or unknown.
-    lapses: Stamp,
+    freshness: Freshness,
+    activity: Activity<'a>,
+    /// In the order in which they claim the desk's one attention item.
+    troubles: Vec<Trouble>,
     parked: bool,
     has_entry_ahead: bool,
     /// The entries within seven days, newest first.
@@ -55,63 +65,75 @@ pub(super) struct Judged<'a> {
 impl<'a> Judged<'a> {
     pub fn new(records: &'a Records, id: &'a str, clock: &mut Clock) -> Self {
         let config = &records.config;
-        let record = records.desks.get(id);
+        let (record, jobs_record) = (records.desks.get(id), records.jobs.get(id));
         let status = record.and_then(|record| record.status.as_deref());
-        let cadence = config.desks.get(id).unwrap_or(&NO_CADENCE);
-        let updated = record.and_then(|record| believed_stamp(record, clock));
-        let promised = status.and_then(|status| status.every);
-        let deadline =
-            updated.and_then(|last| cadence.desk_deadline(last, promised, &config.schedule_zone()));
-        let (tier, lapses) = match (record, updated) {
-            (None, _) => (Tier::Unknown, records.config_written.min(clock.now)),
-            (Some(record), None) => (Tier::Stale, record.stamped),
-            (Some(_), Some(updated)) => {
-                let edges = Edges::new(updated, config.tiers, deadline);
-                (edges.tier(clock), edges.goes_stale())
+        let file = jobs_record.and_then(|record| record.file.as_deref());
+        let before_job =
+            status.and_then(|status| status.every_before_job).filter(|_| file.is_some());
+        let terms = Terms {
+            desk: config.desks.get(id).unwrap_or(&NO_SETTINGS),
+            promised: before_job.unwrap_or(status.and_then(|status| status.every)),
+            zone: &config.schedule_zone(),
+            stale_after: config.tiers.aging.seconds(),
+        };
+        let jobs = file.map(|file| Assessment::new(file, &terms, clock));
+        let reported = record.and_then(|record| believed_stamp(record, clock));
+        let updated = reported.max(jobs.as_ref().and_then(Assessment::news).map(Moment::stamp));
+        let first_job = file.and_then(|file| file.first).map(Moment::stamp);
+        let freshness = match (updated, record) {
+            (Some(updated), _) => {
+                let signs = Signs { reported, updated, first_job, jobs: jobs.as_ref() };
+                Freshness::of(&signs, &terms, config.tiers, clock)
+            }
+            (None, Some(record)) => Freshness::undated(Tier::Stale, record.stamped),
+            (None, None) => {
+                Freshness::undated(Tier::Unknown, records.config_written.min(clock.now))
             }
         };
-        let failure = record
-            .and_then(|record| record.failure.as_ref())
-            .filter(|failure| clock.has_outlasted_its_writer(failure, status.is_some()));
-        // Without a stamp it is not known to have gone quiet, only that it cannot be judged.
-        let is_off_duty = tier.is_stale() && updated.is_some() && !cadence.is_set();
-        let parked = failure.is_none()
-            && status.is_some_and(|status| {
-                status.state == Some(State::Parked)
-                    || (status.on_demand == Some(true) && is_off_duty)
-            });
-        Self {
+        let mut judged = Self {
             id,
             record,
             status,
+            jobs_record,
             documents: [records.bios.get(id), records.reports.get(id)],
-            failure,
+            failures: failures(id, record, jobs_record, clock),
+            reported,
             updated,
-            due: deadline.map(|deadline| deadline.due),
-            tier,
-            lapses,
-            parked,
+            freshness,
+            activity: activity::activity(status, jobs.as_ref()),
+            jobs,
+            troubles: Vec::new(),
+            parked: false,
             has_entry_ahead: status
                 .and_then(|status| status.week.first())
                 .is_some_and(|entry| is_ahead(entry, clock)),
             week: status.map_or(&[], |status| within_seven_days(&status.week, clock)),
-        }
+        };
+        let none = BTreeMap::new();
+        judged.find_troubles(records.dismissals.get(id).unwrap_or(&none), records, &terms, clock);
+        judged
     }
 
     pub fn entry(&self, top: bool) -> Desk {
         let mut desk = self.desk(top, BOARD_TEXT_LIMIT);
-        let content = self.record.map(|record| record.digest);
+        let content = (self.record.map(|it| it.digest), self.jobs_record.map(|it| it.digest));
+        let jobs = (self.jobs.as_ref().map(Assessment::statuses), &self.troubles);
         let week = (self.week.len(), self.week.first());
-        desk.hash = short_hash(digest(&(&desk, content, self.documents, week, self.due)));
+        desk.hash =
+            short_hash(digest(&(&desk, content, jobs, self.documents, week, self.freshness.due)));
         desk
     }
 
     pub fn detail(&self, entry: &Desk) -> DeskDetail {
+        let in_full =
+            |trouble: &Trouble| Trouble { text: self.wording(trouble), ..trouble.clone() };
         DeskDetail {
             desk: Desk { hash: entry.hash.clone(), ..self.desk(entry.top, usize::MAX) },
             more: DeskMore {
+                troubles: self.troubles.iter().map(in_full).collect(),
+                jobs: self.jobs.as_ref().map(|jobs| jobs.rows(self.id)).unwrap_or_default(),
                 week: self.week.to_vec(),
-                due: self.due,
+                due: self.freshness.due,
                 extra: self.status.map(|status| status.extra.clone()).unwrap_or_default(),
                 ..DeskMore::default()
             },
@@ -120,43 +142,148 @@ impl<'a> Judged<'a> {
 
     /// At most one item, so that the count is a count of desks.
     pub fn attention(&self, has_namesake: impl Fn(&str) -> bool) -> Option<Attention> {
-        let name = || match cut(self.name(), 80) {
+        let first = self.undismissed().next()?;
+        let name = match cut(self.name(), 80) {
             name if has_namesake(self.name()) => format!("{name} ({})", self.id),
             name => name,
         };
-        let state = self.status.and_then(|status| status.state);
-        let reason = || match self.status.and_then(|status| status.block.as_ref()) {
-            Some(block) => format!(": {}", cut(block, BOARD_TEXT_LIMIT)),
-            None => ", with no reason given.".to_owned(),
+        let (since, text) = match first.kind {
+            AttentionKind::Blocked => {
+                (self.blocked_since()?, format!("{name} is blocked{}", self.reason()))
+            }
+            _ if first.key.starts_with("file:") => {
+                (first.since, format!("{name}'s {}", first.text))
+            }
+            _ => (first.since, format!("{name} {}", self.predicate(first))),
         };
-        let (kind, since, text) = if let Some(failure) = self.failure {
-            let text = format!("{}'s file cannot be read. {}", name(), failure.cause);
-            (AttentionKind::Unreadable, failure.since, text)
-        } else if self.parked {
-            return None;
-        } else if self.tier == Tier::Unknown {
-            let text = format!("{} is on the roster but has no status file.", name());
-            (AttentionKind::Unknown, self.lapses, text)
-        } else if self.tier.is_stale() {
-            let silence =
-                if self.updated.is_some() { "has gone silent" } else { "has no usable stamp" };
-            let last_words = match state {
-                Some(State::Blocked) => format!(", last said blocked{}", reason()),
-                Some(state) => format!(", last said {}.", state.word()),
-                None => ".".to_owned(),
-            };
-            (AttentionKind::Stale, self.lapses, format!("{} {silence}{last_words}", name()))
-        } else if state == Some(State::Blocked) {
-            let since = self.record?.blocked_since.or(self.updated)?;
-            (AttentionKind::Blocked, since, format!("{} is blocked{}", name(), reason()))
-        } else {
-            return None;
-        };
-        Some(Attention::new(kind, self.id, since, text))
+        Some(Attention::new(first.kind, self.id, since, text))
     }
 
     pub fn name(&self) -> &str {
         self.status.and_then(|status| status.name.as_deref()).unwrap_or(self.id)
+    }
+
+    fn find_troubles(
+        &mut self,
+        dismissals: &BTreeMap<String, Stamp>,
+        records: &Records,
+        terms: &Terms<'_>,
+        clock: &mut Clock,
+    ) {
+        let unreadable = self.failures.iter().map(|(since, cause)| {
+            keyed(
+                "file",
+                AttentionKind::Unreadable,
+                *since,
+                format!("file cannot be read. {cause}"),
+            )
+        });
+        let of_jobs = self.jobs.iter().flat_map(|jobs| jobs.troubles.iter().cloned());
+        let mut troubles: Vec<_> = unreadable.chain(of_jobs).collect();
+        let before_silence = troubles.len();
+        troubles
+            .extend(self.record.and_then(|record| activity::own_block(record, self.jobs.as_ref())));
+        troubles.extend(self.record.and_then(activity::unknown_state));
+        for trouble in &mut troubles {
+            trouble.dismissed = dismissals.get(&trouble.key).is_some_and(|at| trouble.since <= *at);
+        }
+        self.parked = troubles.iter().all(|trouble| trouble.dismissed)
+            && self.failures.is_empty()
+            && self.is_off_duty(terms);
+        let Freshness { tier, lapses, .. } = self.freshness;
+        if !self.parked && (tier.is_stale() || tier == Tier::Unknown) {
+            let kind =
+                if tier == Tier::Unknown { AttentionKind::Unknown } else { AttentionKind::Stale };
+            let mut silence = Trouble::new(SILENCE.to_owned(), kind, lapses, String::new());
+            if let Some(&dismissed) =
+                dismissals.get(SILENCE).filter(|at| lapses <= **at || self.updated.is_none())
+            {
+                let next = next_lapse(dismissed, terms, records.config.tiers);
+                silence.dismissed = clock.has_reached(dismissed) && !clock.has_reached(next);
+                silence.since = if silence.dismissed { lapses } else { next.min(clock.now) };
+            }
+            troubles.insert(before_silence, silence);
+        }
+        self.troubles = troubles;
+    }
+
+    /// Whether it has said that it is parked, or rests because nothing is expected of it.
+    fn is_off_duty(&self, terms: &Terms<'_>) -> bool {
+        let has_only_turns = self.jobs.as_ref().is_some_and(Assessment::has_only_turns);
+        let is_on_demand =
+            self.status.and_then(|status| status.on_demand).unwrap_or(has_only_turns);
+        let has_cadence = terms.desk.cadence.is_set() || terms.promised.is_some();
+        // Without a stamp it is not known to have gone quiet, only that it cannot be judged.
+        let has_gone_quiet =
+            self.activity.has_left || (self.freshness.tier.is_stale() && self.updated.is_some());
+        let rests = is_on_demand && !has_cadence && !self.activity.is_busy && has_gone_quiet;
+        rests || self.activity.state == Some(State::Parked)
+    }
+
+    fn undismissed(&self) -> impl Iterator<Item = &Trouble> {
+        self.troubles.iter().filter(|trouble| !trouble.dismissed)
+    }
+
+    /// The jobs' troubles, their waits and the bot's own block.
+    fn blocks(&self) -> impl Iterator<Item = &Trouble> {
+        self.undismissed().filter(|trouble| trouble.kind == AttentionKind::Blocked)
+    }
+
+    fn blocked_since(&self) -> Option<Stamp> {
+        self.blocks().map(|trouble| trouble.since).min()
+    }
+
+    fn state(&self) -> Option<State> {
+        match self.activity.state {
+            _ if self.blocks().next().is_some() => Some(State::Blocked),
+            // The bot's block has been ended or dismissed.
+            Some(State::Blocked) => Some(State::Idle),
+            state => state,
+        }
+    }
+
+    /// Each block gets its share of the room, so that none hides another.
+    fn block_text(&self, limit: usize) -> String {
+        let texts: Vec<_> =
+            self.blocks().map(|it| &it.text).filter(|text| *text != NO_REASON).collect();
+        let share = (limit / texts.len().max(1)).max(60);
+        cut(&texts.iter().map(|text| cut(text, share)).collect::<Vec<_>>().join("; "), limit)
+    }
+
+    /// Continues a sentence that ends with "blocked".
+    fn reason(&self) -> String {
+        match self.block_text(BOARD_TEXT_LIMIT) {
+            text if text.is_empty() => ", with no reason given.".to_owned(),
+            text => format!(": {text}"),
+        }
+    }
+
+    /// Continues a sentence that begins with the desk's name.
+    fn predicate(&self, trouble: &Trouble) -> String {
+        let silence = match trouble.kind {
+            AttentionKind::Unknown => return "is on the roster but has no status file.".to_owned(),
+            AttentionKind::Stale if self.updated.is_none() => "has no usable stamp",
+            // Something has been heard since, but not that the work was done.
+            AttentionKind::Stale if self.updated > self.freshness.counted_from => {
+                return "has gone silent: its work was due, and no job has done it.".to_owned();
+            }
+            AttentionKind::Stale => "has gone silent",
+            _ => return trouble.text.clone(),
+        };
+        match self.state() {
+            Some(State::Blocked) => format!("{silence}, last said blocked{}", self.reason()),
+            Some(state) => format!("{silence}, last said {}.", state.word()),
+            None => format!("{silence}."),
+        }
+    }
+
+    /// A trouble's text where it stands alone.
+    fn wording(&self, trouble: &Trouble) -> String {
+        match trouble.kind {
+            AttentionKind::Blocked => trouble.text.clone(),
+            _ if trouble.key.starts_with("file:") => format!("Its {}", trouble.text),
+            _ => format!("It {}", self.predicate(trouble)),
+        }
     }
 
     fn desk(&self, top: bool, text_limit: usize) -> Desk {
@@ -164,29 +291,47 @@ impl<'a> Judged<'a> {
             let text = self.status.and_then(|status| field(status).as_deref());
             cut(text.unwrap_or_default(), text_limit)
         };
-        let desk = Desk {
+        let is_blocked = self.state() == Some(State::Blocked);
+        // A bot may leave a reason in its file without being blocked.
+        let own_is_blocked = self.status.is_some_and(|status| status.state == Some(State::Blocked));
+        let mut desk = Desk {
             id: self.id.to_owned(),
-            hash: String::new(),
             name: cut(self.name(), text_limit),
             role: text(|status| &status.role),
-            condition: Condition::default(),
-            state: self.status.and_then(|status| status.state),
-            doing: text(|status| &status.doing),
-            block: text(|status| &status.block),
+            state: self.state(),
+            doing: cut(self.activity.doing.unwrap_or_default(), text_limit),
+            block: if is_blocked || own_is_blocked {
+                self.block_text(text_limit)
+            } else {
+                text(|status| &status.block)
+            },
             next: text(|status| &status.next),
             updated: self.updated,
-            tier: self.tier,
+            tier: self.freshness.tier,
+            dismissed: self.troubles.iter().any(|trouble| trouble.dismissed),
             parked: self.parked,
-            unreadable: self.failure.is_some(),
+            unreadable: !self.failures.is_empty(),
             top,
             problems: self.problems().map(|problem| cut(&problem, text_limit)).collect(),
+            ..Desk::default()
         };
-        Desk { condition: condition(&desk), ..desk }
+        desk.condition = condition(&desk);
+        // A job that failed is what there is to know, however late it has made the desk.
+        let first = self.undismissed().next().map(|trouble| trouble.kind);
+        if desk.condition == Condition::Silent && first == Some(AttentionKind::Blocked) {
+            desk.condition = Condition::Blocked;
+        }
+        let since = match desk.condition {
+            Condition::Blocked => self.blocked_since(),
+            Condition::Silent => self.freshness.counted_from,
+            _ => None,
+        };
+        Desk { since: since.filter(|since| Some(*since) != self.updated), ..desk }
     }
 
     fn problems(&self) -> impl Iterator<Item = String> {
         let disbelieved =
-            self.status.and_then(|status| status.updated).filter(|_| self.updated.is_none());
+            self.status.and_then(|status| status.updated).filter(|_| self.reported.is_none());
         let ahead = disbelieved.map(|stamp| {
             format!("`updated` is {stamp}, ahead of the clock, or of when its file was last modified; take the stamp from the clock, and check that clock.")
         });
@@ -197,13 +342,28 @@ impl<'a> Judged<'a> {
         let in_the_file = self.status.into_iter().flat_map(|status| &status.problems);
         let in_documents =
             self.documents.into_iter().flatten().filter_map(|document| document.problem.as_ref());
-        let failure = self.failure.map(|failure| failure.cause.clone());
-        failure
-            .into_iter()
-            .chain(ahead)
-            .chain(early)
-            .chain(in_the_file.chain(in_documents).cloned())
+        let failures = self.failures.iter().map(|(_, cause)| cause.clone());
+        failures.chain(ahead).chain(early).chain(in_the_file.chain(in_documents).cloned())
     }
+}
+
+/// When each file became unreadable and why, unless its writer may only be half-way through.
+fn failures(
+    id: &str,
+    status: Option<&DeskRecord>,
+    jobs: Option<&JobsRecord>,
+    clock: &mut Clock,
+) -> Vec<(Stamp, String)> {
+    let status =
+        status.and_then(|it| Some((it.failure.as_ref()?, it.status.is_some(), String::new())));
+    let jobs = jobs.and_then(|it| {
+        Some((it.failure.as_ref()?, it.file.is_some(), format!("jobs/{id}.json: ")))
+    });
+    let lasting = status
+        .into_iter()
+        .chain(jobs)
+        .filter(|(fault, was_readable, _)| clock.has_outlasted_its_writer(fault, *was_readable));
+    lasting.map(|(fault, _, file)| (fault.since, file + &fault.cause)).collect()
 }
 
 fn believed_stamp(record: &DeskRecord, clock: &mut Clock) -> Option<Stamp> {

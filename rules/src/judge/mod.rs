@@ -1,6 +1,8 @@
 //! Records and an instant become the board. Every tier is decided here, once.
 
+mod activity;
 mod desk;
+mod freshness;
 mod runs;
 mod seating;
 mod tiers;
@@ -9,6 +11,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use lamplight_shared::delta::Keyed;
+use lamplight_shared::jobs::JobRow;
 use lamplight_shared::wording::{BOARD_TEXT_LIMIT, cut};
 use lamplight_shared::{Attention, AttentionKind, Board, Desk, DeskDetail, Room, Stamp, Tier};
 
@@ -81,6 +84,18 @@ pub fn board(records: &Records, now: Stamp) -> Judgement {
 /// A desk's detail, less the texts of its bio and report. `entry` is its entry on the board.
 pub fn detail(records: &Records, entry: &Desk, now: Stamp) -> DeskDetail {
     Judged::new(records, &entry.id, &mut Clock::new(now)).detail(entry)
+}
+
+/// Whether a state that the bot reports now mends anything: a job has failed, and none is open.
+pub fn would_clear(records: &Records, id: &str, now: Stamp) -> bool {
+    let jobs = Judged::new(records, id, &mut Clock::new(now)).jobs;
+    jobs.is_some_and(|jobs| jobs.has_failures_to_mend() && jobs.open().next().is_none())
+}
+
+/// The jobs in a desk's file, oldest first.
+pub fn jobs(records: &Records, id: &str, now: Stamp) -> Vec<JobRow> {
+    let jobs = Judged::new(records, id, &mut Clock::new(now)).jobs;
+    jobs.map(|jobs| jobs.rows(id)).unwrap_or_default()
 }
 
 fn studio_tier(desks: &[Desk]) -> Tier {

@@ -34,8 +34,8 @@ pub(super) fn plan(records: &Records) -> (Vec<&str>, Vec<Seats<'_>>) {
     let mut desks: Vec<_> =
         records.desks.keys().map(|id| (id.as_str(), roster.remove(id.as_str()))).collect();
     desks.extend(roster.into_iter().map(|(id, room)| (id, Some(room))));
-    // A desk that has a cadence is expected, even if no room seats it.
-    desks.extend(config.desks.keys().map(|id| (id.as_str(), None)));
+    // A desk that has settings is expected, even if no room seats it.
+    desks.extend(config.desks.keys().chain(records.jobs.keys()).map(|id| (id.as_str(), None)));
     desks.sort_by_key(|(id, _)| *id);
     desks.dedup_by_key(|(id, _)| *id);
     for (index, (id, seat)) in desks.iter().enumerate() {

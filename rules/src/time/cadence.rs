@@ -67,14 +67,10 @@ impl serde::Serialize for Period {
 
 /// How often something has promised to report. With both `every` and `schedule`, the earlier
 /// deadline applies.
-#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cadence {
-    /// The longest gap between two reports, such as "15m".
     pub every: Option<Period>,
-    /// When it runs, as cron's five fields in the office's `timezone`.
     pub schedule: Option<Schedule>,
-    /// How late a report may be. Default: a fifth of the interval, at least a minute.
     pub grace: Option<Period>,
 }
 
@@ -91,40 +87,49 @@ impl Cadence {
         self.every.is_some() || self.schedule.is_some()
     }
 
-    /// The deadline that follows a report at `last`. `promised` is the reporter's own `every`.
+    /// The deadline that follows a receipt at `last`. `promised` is the reporter's own `every`.
     pub fn deadline(&self, last: Stamp, promised: Option<Period>, zone: &Zone) -> Option<Deadline> {
-        self.deadline_with_lead(last, 0, promised, zone)
+        self.deadlines(last, last, promised, zone).map(|(deadline, _)| deadline).min()
     }
 
-    /// The same for a desk, whose report a little before a firing is that firing's: the clock that
-    /// starts a bot is not always the one that stamps its report. A receipt gets no such benefit,
-    /// since the late one of an earlier cycle would then answer a consumer for this one.
+    /// The same for a desk's work, which took from `began` to `ended`. Work that began a little
+    /// before a firing is that firing's: the clock that starts a bot is not always the one that
+    /// stamps its report. A receipt gets no such benefit, since the late one of an earlier cycle
+    /// would then answer a consumer for this one.
     pub fn desk_deadline(
         &self,
-        last: Stamp,
+        began: Stamp,
+        ended: Stamp,
         promised: Option<Period>,
         zone: &Zone,
     ) -> Option<Deadline> {
-        self.deadline_with_lead(last, EARLY, promised, zone)
+        self.deadlines(began + EARLY, ended, promised, zone).map(|(deadline, _)| deadline).min()
     }
 
-    fn deadline_with_lead(
+    /// In seconds: the interval plus the grace, as they are at this instant.
+    pub fn longest_cycle(&self, at: Stamp, promised: Option<Period>, zone: &Zone) -> Option<i64> {
+        let length =
+            |(deadline, interval): (Deadline, i64)| interval + (deadline.grace_ends - deadline.due);
+        self.deadlines(at, at, promised, zone).map(length).min()
+    }
+
+    /// Each deadline that applies, with its interval.
+    fn deadlines(
         &self,
-        last: Stamp,
-        lead: i64,
+        scheduled_after: Stamp,
+        counted_from: Stamp,
         promised: Option<Period>,
         zone: &Zone,
-    ) -> Option<Deadline> {
-        let periodic =
-            [self.every, promised].into_iter().flatten().map(|every| (last + every.0, every.0));
+    ) -> impl Iterator<Item = (Deadline, i64)> {
+        let every = [self.every, promised].into_iter().flatten();
+        let periodic = every.map(move |every| (counted_from + every.0, every.0));
         let scheduled =
-            self.schedule.as_ref().and_then(|schedule| schedule.after(last + lead, zone));
-        periodic
-            .chain(scheduled.map(|firing| (firing.at, firing.interval)))
-            .map(|(due, interval)| {
+            self.schedule.as_ref().and_then(|schedule| schedule.after(scheduled_after, zone));
+        periodic.chain(scheduled.map(|firing| (firing.at, firing.interval))).map(
+            |(due, interval)| {
                 let grace = self.grace.map_or((interval / 5).max(MINUTE), Period::seconds);
-                Deadline { due, grace_ends: due + grace }
-            })
-            .min()
+                (Deadline { due, grace_ends: due + grace }, interval)
+            },
+        )
     }
 }

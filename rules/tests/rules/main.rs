@@ -3,7 +3,6 @@
 mod alerts;
 mod attention;
 mod config;
-mod conversations;
 mod deltas;
 mod history;
 mod outbox;

@@ -9,12 +9,10 @@ use crate::support::{Office, assert_mentions, file, noon, read, seeded};
 
 fn try_apply(report: Value, current: &str) -> Result<Rewritten, String> {
     let report: Report = serde_json::from_value(report).unwrap();
-    report
-        .apply(
-            Some(current.as_bytes()).filter(|bytes| !bytes.is_empty()),
-            Setting { zone: None, written: noon() },
-        )
-        .map(Option::unwrap)
+    report.apply(
+        Some(current.as_bytes()).filter(|bytes| !bytes.is_empty()),
+        Setting { zone: None, written: noon() },
+    )
 }
 
 fn apply(report: Value, current: &str) -> String {
@@ -56,7 +54,7 @@ fn the_file_alone_says_when_a_block_began() {
     let say = |report: Value, current: &str, hours: i64| {
         let setting = Setting { zone: None, written: noon() + hours * HOUR };
         let report: Report = serde_json::from_value(report).unwrap();
-        report.apply(Some(current.as_bytes()), setting).unwrap().unwrap().text
+        report.apply(Some(current.as_bytes()), setting).unwrap().text
     };
     let since = |office: &mut Office, text: &str| {
         office.write("bot", text, noon() + 9 * HOUR);

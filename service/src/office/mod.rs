@@ -1,6 +1,7 @@
 //! Where things lie in an office, and how each kind of document is read.
 
 pub mod config;
+pub mod job_files;
 pub(crate) mod run_file;
 pub(crate) mod shelf;
 
@@ -8,6 +9,7 @@ use lamplight_rules::reading::names::json_names;
 use lamplight_store::Store;
 
 pub(crate) const BIOS: &str = "bios";
+pub const JOBS: &str = "jobs";
 pub(crate) const NOTES: &str = "notes";
 pub(crate) const RECEIPTS: &str = "receipts";
 pub(crate) const REPORTS: &str = "reports";

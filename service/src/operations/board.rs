@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use lamplight_rules::jobs::log;
 use lamplight_rules::limits::LONGEST_SNOOZE;
 use lamplight_rules::records::Records;
 use lamplight_rules::time::cadence::Period;
@@ -12,11 +13,14 @@ use lamplight_store::clock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Call;
+use super::{Call, jobs};
+use crate::office::job_files;
 use crate::reader::{self, Reader};
 use crate::state::StateFile;
 use crate::state::snoozes::Snoozes;
 use crate::{Error, Result};
+
+const ENDED_JOBS_SHOWN: usize = 20;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct BoardQuery {
@@ -55,6 +59,12 @@ pub(super) fn desk(call: &Call<'_>, (): ()) -> Result<DeskDetail> {
         let entry = board.desk(call.id).ok_or_else(missing)?;
         let mut detail = reader::detail(&*call.storage.office, records, entry, at);
         detail.more.history = call.monitor.map(|monitor| monitor.history.strip(call.id));
+        // The board's own account of the jobs stands even if their log cannot be read.
+        let logged = job_files::read_log(&*call.storage.office, call.id, at).unwrap_or_default();
+        let mut rows = log::joined(call.id, std::mem::take(&mut detail.more.jobs), &logged);
+        rows.truncate(rows.partition_point(|row| row.status.is_open()) + ENDED_JOBS_SHOWN);
+        jobs::add_outputs(call, &mut rows);
+        detail.more.jobs = rows;
         Ok(detail)
     })
 }

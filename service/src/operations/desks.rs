@@ -1,7 +1,9 @@
 //! Filing a bot's report. Every way in ends here, and the cost does not depend on the office's size.
 
+use lamplight_rules::config::Config;
 use lamplight_rules::desks::report::Report;
 use lamplight_rules::desks::status::{self, Status};
+use lamplight_rules::jobs::Moment;
 use lamplight_rules::limits;
 use lamplight_rules::time::stamp::Setting;
 use lamplight_shared::ErrorCode;
@@ -9,8 +11,8 @@ use lamplight_store::{ReadError, clock};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Call;
-use crate::office::{config, json_file};
+use super::{Call, jobs};
+use crate::office::{config, job_files, json_file};
 use crate::{Error, Result};
 
 /// A whole status file, as its bot wrote it. It needs no `updated`, since it is stamped.
@@ -51,28 +53,26 @@ fn write(call: &Call<'_>, report: &Report, replacement: Option<&[u8]>) -> Result
     let config = config::head(office);
     let name = json_file(office, id);
     let refusal = |cause: &str| Error::refused(format!("{name}: {cause}"));
-    if config.desk_id(&name).is_none() {
-        return Err(refusal(
-            "it matches `ignore` in the config, so nobody would see this report; use another id, or change `ignore`",
-        ));
-    }
-    office.update(&name, limits::STATUS_FILE, |current, transaction| {
+    require_shown(&config, &name)?;
+    let has_jobs = office.exists(&job_files::path(id));
+    let mut given = None;
+    let saved = office.update(&name, limits::STATUS_FILE, |current, transaction| {
         let (current, too_large) = match current {
             Ok(document) => (document.map(|document| document.bytes), None),
             Err(cause @ ReadError::TooLarge(_)) => (Some(Vec::new()), Some(cause.to_string())),
             Err(cause) => return Err(refusal(&cause.to_string())),
         };
         // Stamped under the lock, so that stamps never run backwards.
-        let written = clock::stamp(transaction.now());
-        let setting = Setting { zone: config.timezone.as_ref(), written };
+        let now = Moment::from(transaction.now());
+        let setting = Setting { zone: config.timezone.as_ref(), written: now.stamp() };
+        given = has_jobs.then_some(now);
+        let report = &Report { at: given, ..report.clone() };
         let mut saved = Saved { file: name.clone(), notice: None };
         let rewritten = match replacement {
             None => report.apply(current.as_deref(), setting),
             Some(status) => report.apply_in_place_of(current.as_deref(), status, setting),
         };
-        let Some(rewritten) = rewritten.map_err(|cause| refusal(&cause))? else {
-            return Ok((None, saved));
-        };
+        let rewritten = rewritten.map_err(|cause| refusal(&cause))?;
         let loss = match replacement {
             None => rewritten.loss,
             Some(_) => current
@@ -86,5 +86,18 @@ fn write(call: &Call<'_>, report: &Report, replacement: Option<&[u8]>) -> Result
             ));
         }
         Ok((Some(rewritten.text), saved))
+    })?;
+    if let Some(at) = given.filter(|_| report.state.is_some()) {
+        jobs::clear(office, id, at)?;
+    }
+    Ok(saved)
+}
+
+/// Refuses a report that would go to a file that is never read.
+pub(super) fn require_shown(config: &Config, name: &str) -> Result<()> {
+    config.desk_id(name).map(drop).ok_or_else(|| {
+        Error::refused(format!(
+            "{name}: it matches `ignore` in the config, so nobody would see this report; use another id, or change `ignore`"
+        ))
     })
 }

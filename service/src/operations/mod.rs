@@ -4,12 +4,14 @@
 mod access;
 mod board;
 pub mod desks;
+pub mod jobs;
 pub mod notes;
 mod operation;
 pub mod receipts;
 pub mod runs;
 
 use lamplight_rules::desks::report::Report;
+use lamplight_rules::jobs::JobReport;
 use lamplight_rules::limits;
 use lamplight_rules::notes::{Addition, Notes, Written};
 use lamplight_rules::receipts::receipt::{Receipt, ReceiptFile};
@@ -19,6 +21,7 @@ use lamplight_rules::runs::change::{Change, Outcome};
 use lamplight_rules::runs::log::Entry;
 use lamplight_rules::runs::plan::Plan;
 use lamplight_shared::history::Week;
+use lamplight_shared::jobs::JobRow;
 use lamplight_shared::receipts::{History, Producer};
 use lamplight_shared::runs::{Diagnosis, RunEntry};
 use lamplight_shared::{Board, DeskDetail, Stamp};
@@ -26,6 +29,7 @@ use lamplight_shared::{Board, DeskDetail, Stamp};
 pub use self::access::NewToken;
 pub use self::board::{BoardQuery, Snooze};
 use self::desks::{Saved, StatusFile, amendment, whole_status};
+use self::jobs::JobsQuery;
 use self::notes::NotesQuery;
 pub(crate) use self::operation::READ_ONLY;
 pub use self::operation::{Call, Command, Effect, Operation, Routed, Visitor};
@@ -57,6 +61,16 @@ operations! {
         /// Amends a desk's status, and stamps it.
         AmendStatus(Report) -> Saved = desks::amend, ChangesOffice, Desk,
             PATCH "/api/desks/{id}" amendment;
+
+        /// Takes in the latest description of one of a desk's jobs.
+        ReportJob(JobReport) -> Saved = jobs::report, ChangesOffice, Desk,
+            POST "/api/desks/{id}/jobs" json;
+        /// A desk's open jobs, and then those that have ended, each newest first.
+        ListDeskJobs(JobsQuery) -> Vec<JobRow> = jobs::list_of_desk, Reads, ReadDesk,
+            GET "/api/desks/{id}/jobs" query;
+        /// The same for every desk together.
+        ListJobs(JobsQuery) -> Vec<JobRow> = jobs::list, Reads, Read,
+            GET "/api/jobs" query;
 
         /// The notes on a topic, or those that a bot should read when it starts.
         ReadNotes(NotesQuery) -> Notes = notes::read, Reads, ReadNotes,

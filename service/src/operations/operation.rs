@@ -71,6 +71,11 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// As much of an error as this actor may be told.
+    pub(crate) fn explain(&self, error: Error) -> String {
+        if *self.actor == Actor::Local { error.to_string() } else { error.into_public() }
+    }
+
     /// The id, if it can name a document.
     pub(crate) fn valid_id(&self) -> Result<&str> {
         check_id(self.id).map_err(Error::refused).map(|()| self.id)

@@ -3,8 +3,10 @@
 mod config;
 mod desks;
 mod documents;
+mod jobs;
 mod producers;
 mod runs;
+mod versions;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -18,6 +20,7 @@ use self::config::ConfigFile;
 use self::desks::DeskFiles;
 use self::documents::Documents;
 pub use self::documents::detail;
+use self::jobs::JobFiles;
 use self::producers::Producers;
 use self::runs::RunFiles;
 use crate::state::config::{LastConfig, LastOffice};
@@ -54,6 +57,7 @@ pub struct Reader {
     config: ConfigFile,
     desks: DeskFiles,
     documents: Documents,
+    jobs: JobFiles,
     runs: RunFiles,
     producers: Producers,
 }
@@ -85,6 +89,7 @@ impl Reader {
             config: ConfigFile::default(),
             desks: DeskFiles::expecting(&records),
             documents: Documents::default(),
+            jobs: JobFiles::default(),
             runs: RunFiles::default(),
             producers: Producers::default(),
             records,
@@ -123,7 +128,7 @@ impl Reader {
             desk.stamped = desk.stamped.max(desk.dated.min(now));
         }
         self.desks.forget_versions();
-        (self.runs, self.producers) = Default::default();
+        (self.jobs, self.runs, self.producers) = Default::default();
     }
 
     /// While the office cannot be read, the desks keep their last content and go on ageing.
@@ -161,7 +166,10 @@ impl Reader {
         let is_touched = changes.paths.contains(FILE_NAME);
         if is_touched || changes.rescan {
             let zone = records.config.timezone.clone();
-            changes.rescan |= self.config.refresh(office, is_touched, records, now);
+            if self.config.refresh(office, is_touched, records, now) {
+                // `ignore` may now take in, or let go of, a file that has not itself changed.
+                (changes.rescan, self.jobs) = (true, JobFiles::default());
+            }
             if zone != records.config.timezone {
                 self.desks.forget_versions();
                 self.runs = RunFiles::default();
@@ -171,6 +179,7 @@ impl Reader {
             .refresh(office, &changes, records, now)
             .map_err(|error| cannot_list(office, "", &error))?;
         self.documents.refresh(office, &changes, records, now);
+        self.jobs.refresh(office, &changes, records, now);
         self.runs.refresh(office, &changes, records, now);
         self.producers.refresh(&self.storage, &changes, records, now);
         Ok(())
@@ -185,7 +194,20 @@ pub(crate) fn only_runs(office: &dyn Store, now: Stamp) -> Result<Arc<Records>> 
     without_fault(records)
 }
 
-/// The same for the producers.
+/// Records that hold these desks' jobs and all that they are judged by, without the other desks.
+pub(crate) fn only_jobs(office: &dyn Store, ids: Vec<String>, now: Stamp) -> Arc<Records> {
+    let config = office::config::read(office, FILE_NAME, Config::read).map(|(config, _)| config);
+    let mut records =
+        Arc::new(Records { config: config.unwrap_or_default(), ..Records::default() });
+    let paths = ids.iter().map(|id| office::json_file(office, id)).collect();
+    // It lists nothing unless it is asked for a rescan, so it cannot fail.
+    let _ =
+        DeskFiles::default().refresh(office, &Changes { paths, rescan: false }, &mut records, now);
+    JobFiles::default().read(office, ids, &mut records, now);
+    records
+}
+
+/// Records that hold the producers alone.
 pub(crate) fn only_producers(
     storage: &Storage,
     config: Config,
@@ -220,7 +242,7 @@ fn list(office: &dyn Store, prefix: &str, records: &mut Arc<Records>, now: Stamp
     listing.unwrap_or_default()
 }
 
-fn cannot_list(office: &dyn Store, prefix: &str, error: &std::io::Error) -> String {
+pub(crate) fn cannot_list(office: &dyn Store, prefix: &str, error: &std::io::Error) -> String {
     format!(
         "{} cannot be listed ({}); make it a folder that Lamplight's user can read.",
         office.describe(prefix),

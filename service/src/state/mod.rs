@@ -4,6 +4,7 @@ pub mod access;
 pub mod config;
 pub mod history;
 pub mod keys;
+pub mod output;
 pub mod password;
 pub mod snoozes;
 
@@ -23,23 +24,36 @@ pub trait StateFile: Default + Serialize + DeserializeOwned {
 
     /// The default value if there is no such file.
     fn load(state: &dyn Store) -> Result<Self> {
-        state.check().map_err(Error::failed)?;
-        parse(state, state.read(Self::NAME, Self::LIMIT))
+        Self::load_at(state, Self::NAME)
     }
 
     /// Changes the file under its lock. If `change` fails, nothing is written.
     fn update<R>(state: &dyn Store, change: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        Self::update_at(state, Self::NAME, change)
+    }
+
+    /// For a kind of file of which there are many, each with a key of its own.
+    fn load_at(state: &dyn Store, key: &str) -> Result<Self> {
         state.check().map_err(Error::failed)?;
-        state.update(Self::NAME, Self::LIMIT, |current, _| {
-            let mut content = parse(state, current)?;
+        parse(&state.describe(key), state.read(key, Self::LIMIT))
+    }
+
+    fn update_at<R>(
+        state: &dyn Store,
+        key: &str,
+        change: impl FnOnce(&mut Self) -> Result<R>,
+    ) -> Result<R> {
+        state.check().map_err(Error::failed)?;
+        state.update(key, Self::LIMIT, |current, _| {
+            let mut content = parse(&state.describe(key), current)?;
             let outcome = change(&mut content)?;
-            Ok((Some(text(state, &content)?), outcome))
+            Ok((Some(text(&state.describe(key), &content)?), outcome))
         })
     }
 
     /// Replaces a file that only the server writes, unless it is damaged or from a newer Lamplight.
     fn save(&self, state: &dyn Store) -> Result<()> {
-        let text = text(state, self)?;
+        let text = text(&state.describe(Self::NAME), self)?;
         state.update(Self::NAME, Self::LIMIT, |current, _| {
             usable::<Self>(&state.describe(Self::NAME), current)?;
             Ok((Some(text), ()))
@@ -59,13 +73,9 @@ struct Versioned<T> {
     content: T,
 }
 
-fn parse<T: StateFile>(
-    state: &dyn Store,
-    current: Result<Option<Document>, ReadError>,
-) -> Result<T> {
-    let name = state.describe(T::NAME);
-    let Some(bytes) = usable::<T>(&name, current)? else { return Ok(T::default()) };
-    serde_json::from_slice(&bytes).map_err(|error| damaged(&name, &error))
+fn parse<T: StateFile>(name: &str, current: Result<Option<Document>, ReadError>) -> Result<T> {
+    let Some(bytes) = usable::<T>(name, current)? else { return Ok(T::default()) };
+    serde_json::from_slice(&bytes).map_err(|error| damaged(name, &error))
 }
 
 /// The file's bytes, if they are whole JSON in a format that is known.
@@ -86,9 +96,9 @@ fn damaged(name: &str, error: &serde_json::Error) -> Error {
     ))
 }
 
-fn text<T: StateFile>(state: &dyn Store, content: &T) -> Result<String> {
+fn text<T: StateFile>(name: &str, content: &T) -> Result<String> {
     let text = serde_json::to_string_pretty(&Versioned { version: T::VERSION, content })? + "\n";
-    check_size(&state.describe(T::NAME), &text, T::LIMIT).map(|()| text)
+    check_size(name, &text, T::LIMIT).map(|()| text)
 }
 
 fn check_version(name: &str, found: u32, known: u32) -> Result<()> {

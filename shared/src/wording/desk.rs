@@ -103,8 +103,10 @@ impl Desk {
 
     /// The words that follow the condition's: (silent) `for 2d`, (working) `5m ago`.
     pub fn age(&self, now: Stamp) -> String {
-        match (self.updated, self.condition) {
-            (Some(updated), Condition::Silent) => format!("for {}", span(now - updated)),
+        match (self.since.or(self.updated), self.condition) {
+            (Some(since), Condition::Silent | Condition::Blocked) => {
+                format!("for {}", span(now - since))
+            }
             (Some(updated), _) => ago(now - updated),
             (None, Condition::Unknown) if self.tier == Tier::Unknown => "no file".to_owned(),
             (None, _) => "age unknown".to_owned(),

@@ -100,10 +100,8 @@ fn furnish(office: &Path, bots: &[Bot], now: Stamp) -> anyhow::Result<()> {
             [(6 * DAY, introduction)].into_iter().chain(earlier).chain([(age, latest)])
         {
             let setting = Setting { zone: None, written: now + -ago };
-            text = report
-                .apply(Some(text.as_bytes()), setting)
-                .map_err(|cause| anyhow!(cause))?
-                .map_or(text, |rewritten| rewritten.text);
+            text =
+                report.apply(Some(text.as_bytes()), setting).map_err(|cause| anyhow!(cause))?.text;
         }
         fs::write(office.join(format!("{}.json", bot.id)), text)?;
         if number < WITH_DOCUMENTS {

@@ -9,13 +9,10 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow, bail};
-use lamplight_rules::desks::report::conversation::Event;
-use lamplight_rules::desks::report::{JobEvent, Report};
+use anyhow::{anyhow, bail};
 use lamplight_rules::jobs::hooks::Runtime;
 use lamplight_rules::jobs::hooks::payload::Payload;
 use lamplight_rules::time::cadence::Period;
-use lamplight_service::operations::{AmendStatus, Operation};
 use lamplight_shared::Size;
 
 use super::project::Project;
@@ -58,16 +55,9 @@ fn report(
     destination: &Destination,
     folders: &Folders,
 ) -> anyhow::Result<()> {
-    let Some(event) = payload.event() else { return Ok(()) };
     let project = Project::find(runtime, payload);
-    let desk = destination.desk().map_or_else(|| project.desk(), |desk| Ok(desk.to_owned()))?;
-    let event = JobEvent::Conversation(Event { branch: project.branch(), ..event });
-    let report = Report { event: Some(event), ..Report::default() };
-    let saved = Backend::new(folders, &destination.remote)
-        .and_then(|backend| Ok(backend.execute(AmendStatus::on(&desk, report))?))
-        .with_context(|| format!("desk {desk}"))?;
-    // The log is the only place where anyone could learn that a damaged file was set aside.
-    saved.notice.map_or(Ok(()), |notice| bail!(notice))
+    let _ = (project.desk(), project.branch(), Backend::new(folders, &destination.remote));
+    bail!("PORT ME")
 }
 
 /// If the command line that could not be parsed was a runtime's call, logs the error and says so.

@@ -1,24 +1,19 @@
 //! A report: the one change that is ever made to a status file.
 
-pub mod conversation;
-mod event;
-
 use jsonc_parser::ast::Value;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use lamplight_shared::time::WEEK;
 use lamplight_shared::{Stamp, State};
 use serde::{Deserialize, Serialize};
 
-use self::event::Resolved;
-use super::status;
+use super::status::{self, STATE_SET};
+use super::superseded::{HOOK_MEMORY, USUAL_EVERY};
+use crate::jobs::Moment;
 use crate::limits::STATUS_FILE;
 use crate::reading::json::{self, is_key};
 use crate::reading::{decode, unfenced};
 use crate::time::cadence::Period;
 use crate::time::stamp::Setting;
-
-pub use self::event::JobEvent;
-pub(crate) use self::event::is_in_a_job;
 
 /// Past this many `week` entries, adding one drops those that are no longer shown.
 const WEEK_ENTRIES_KEPT: usize = 100;
@@ -43,9 +38,9 @@ pub struct Report {
     /// Zero withdraws the promise.
     pub every: Option<Period>,
     pub on_demand: Option<bool>,
-    /// Something that happened, whose meaning depends on what the file says now.
-    #[serde(rename = "cue")]
-    pub event: Option<JobEvent>,
+    /// Set by the writer for a desk that has jobs: the instant of the report, within its stamp's second.
+    #[serde(skip)]
+    pub at: Option<Moment>,
 }
 
 /// A file's new text.
@@ -78,12 +73,8 @@ impl Report {
     }
 
     /// Edits the file in place, so that its other fields, comments and layout stay as they are.
-    /// `setting.written` is the new stamp. `None` if an event comes to nothing worth a write.
-    pub fn apply(
-        &self,
-        current: Option<&[u8]>,
-        setting: Setting<'_>,
-    ) -> Result<Option<Rewritten>, String> {
+    /// `setting.written` is the new stamp.
+    pub fn apply(&self, current: Option<&[u8]>, setting: Setting<'_>) -> Result<Rewritten, String> {
         self.edit(current, None, setting)
     }
 
@@ -93,7 +84,7 @@ impl Report {
         current: Option<&[u8]>,
         status: &[u8],
         setting: Setting<'_>,
-    ) -> Result<Option<Rewritten>, String> {
+    ) -> Result<Rewritten, String> {
         self.edit(Some(status), Some(current.unwrap_or_default()), setting)
     }
 
@@ -102,7 +93,7 @@ impl Report {
         current: Option<&[u8]>,
         replaced: Option<&[u8]>,
         setting: Setting<'_>,
-    ) -> Result<Option<Rewritten>, String> {
+    ) -> Result<Rewritten, String> {
         const BLANK: &str = "{\n}\n";
         let decoded = decode(current.unwrap_or_default());
         let (source, loss) = match unfenced(&decoded.text) {
@@ -115,41 +106,21 @@ impl Report {
         let root =
             CstRootNode::parse(source, &json::options()).map_err(|error| error.to_string())?;
         let file = root.object_value_or_set();
-        let resolved = match &self.event {
-            None => Some(Resolved::without_event(
-                self.clone(),
-                !fields(&file, event::USUAL_EVERY).is_empty(),
-            )),
-            Some(event) => event.resolve(
-                self.clone(),
-                &status::read(source.as_bytes(), setting)?,
-                setting.written,
-            ),
-        };
-        let Some(Resolved { report, memory, is_a_sign_of_life }) = resolved else {
-            return Ok(None);
-        };
-        report.set_fields(&file, current.is_none(), is_a_sign_of_life.then_some(setting.written));
-        if is_a_sign_of_life {
-            report.keep_blocked_span(&file, source, replaced, setting);
-        }
-        report.add_to_week(&file, source, setting)?;
-        for (name, value) in memory {
-            match value {
-                Some(value) => set(&file, name, value),
-                None => fields(&file, name).into_iter().for_each(CstObjectProp::remove),
-            }
-        }
+        drop_superseded(&file, source, setting);
+        self.set_fields(&file, current.is_none(), setting.written);
+        self.keep_blocked_span(&file, source, replaced, setting);
+        self.keep_state_set(&file, source, replaced.is_some(), setting);
+        self.add_to_week(&file, source, setting)?;
         let text = root.to_string();
         if text.len() as u64 > STATUS_FILE.0 {
             return Err(format!(
                 "the file would be larger than the limit of {STATUS_FILE}; report less, or shorten the file"
             ));
         }
-        Ok(Some(Rewritten { text, loss }))
+        Ok(Rewritten { text, loss })
     }
 
-    fn set_fields(&self, file: &CstObject, is_new: bool, stamp: Option<Stamp>) {
+    fn set_fields(&self, file: &CstObject, is_new: bool, stamp: Stamp) {
         let set_text = |name, text: &Option<String>| match text.as_deref().map(str::trim) {
             None => {}
             Some("") => clear(file, name),
@@ -159,7 +130,9 @@ impl Report {
         set_text("room", &self.room);
         set_text("role", &self.role);
         // A bot that reports for the first time is running, and says nothing of being stuck.
-        let first_state = is_new.then_some(State::Working);
+        // Where the desk has jobs, they say whether it is running.
+        let first_state =
+            is_new.then_some(if self.at.is_some() { State::Idle } else { State::Working });
         if let Some(state) = self.new_state().or(first_state) {
             set(file, "state", state.word().into());
             if state != State::Blocked {
@@ -167,7 +140,7 @@ impl Report {
             }
         }
         set_text("doing", &self.doing);
-        set_text("updated", &stamp.map(|stamp| stamp.to_string()));
+        set_text("updated", &Some(stamp.to_string()));
         set_text("block", &self.block);
         set_text("next", &self.next);
         set_text(
@@ -196,13 +169,25 @@ impl Report {
         let read = |bytes| status::read(bytes, setting).unwrap_or_default();
         let edited = read(source.as_bytes());
         if self.new_state().or(edited.state) != Some(State::Blocked) {
-            return fields(file, status::BLOCKED_SPAN).into_iter().for_each(CstObjectProp::remove);
+            return remove(file, status::BLOCKED_SPAN);
         }
         let earlier = replaced.map_or(edited, read);
         let began = earlier.blocked_since.or(earlier.updated);
         let began = began.filter(|_| earlier.state == Some(State::Blocked));
         let now = setting.written;
         set(file, status::BLOCKED_SPAN, format!("{}/{now}", began.unwrap_or(now).min(now)).into());
+    }
+
+    /// A report that gives no state must not make the earlier one newer than the jobs since.
+    fn keep_state_set(&self, file: &CstObject, source: &str, is_whole: bool, setting: Setting<'_>) {
+        let Some(at) = self.at else { return remove(file, STATE_SET) };
+        let earlier = || status::read(source.as_bytes(), setting).ok()?.state_given();
+        let given = if is_whole || self.new_state().is_some() {
+            at
+        } else {
+            earlier().unwrap_or_default().min(at)
+        };
+        set(file, STATE_SET, format!("{given}/{}", setting.written).into());
     }
 
     fn add_to_week(
@@ -259,6 +244,27 @@ fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<
         Some(Texts::Many(texts)) => texts,
         None => Vec::new(),
     })
+}
+
+/// Takes out what Lamplight 0.2 kept in the file, and writes down what that was read as.
+fn drop_superseded(file: &CstObject, source: &str, setting: Setting<'_>) {
+    if [HOOK_MEMORY, USUAL_EVERY].iter().all(|name| fields(file, name).is_empty()) {
+        return;
+    }
+    let status = status::read(source.as_bytes(), setting).unwrap_or_default();
+    match status.every_before_job.unwrap_or(status.every) {
+        Some(every) => set(file, "every", every.to_string().into()),
+        None => clear(file, "every"),
+    }
+    if let Some(state) = status.state {
+        set(file, "state", state.word().into());
+    }
+    remove(file, HOOK_MEMORY);
+    remove(file, USUAL_EVERY);
+}
+
+fn remove(file: &CstObject, name: &str) {
+    fields(file, name).into_iter().for_each(CstObjectProp::remove);
 }
 
 /// Every spelling of a field that the file has.

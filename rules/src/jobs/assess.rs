@@ -1,0 +1,270 @@
+//! A desk's jobs, weighed against the clock. Three questions are kept apart: whether each is alive,
+//! whether it is taking too long, and whether the desk has done its work.
+
+use std::collections::BTreeMap;
+
+use lamplight_shared::board::Trouble;
+use lamplight_shared::jobs::{JobRow, JobStatus};
+use lamplight_shared::time::MINUTE;
+use lamplight_shared::wording::span;
+use lamplight_shared::{AttentionKind, Stamp};
+
+use super::mending::{Family, Linked, silenced};
+use super::{Ending, Job, JobsFile, Moment, Outcome, log};
+use crate::config::DeskConfig;
+use crate::time::cadence::Period;
+use crate::time::clock::Clock;
+use crate::time::zone::Zone;
+
+/// How long an attended turn may say nothing outside a tool, and still count as working.
+const QUIET_AFTER: i64 = 15 * MINUTE;
+pub(crate) const NO_WORD: &str = "no word for 15m, last seen working";
+/// The source of the jobs that pings make.
+pub const PING: &str = "ping";
+
+/// The settings that a desk's jobs are held to.
+pub(crate) struct Terms<'a> {
+    pub desk: &'a DeskConfig,
+    /// The bot's own `every`.
+    pub promised: Option<Period>,
+    pub zone: &'a Zone,
+    /// In seconds: the age at which a desk with no cadence goes stale.
+    pub stale_after: i64,
+}
+
+pub(crate) struct Assessment<'a> {
+    family: Family<'a>,
+    /// For each job of the family.
+    statuses: Vec<JobStatus>,
+    /// Failures, losses and overdue jobs, and then waits.
+    pub troubles: Vec<Trouble>,
+    /// The latest unattended work that counts for the cadence.
+    pub credit: Option<Credit>,
+}
+
+/// `every` counts from the end of a job, and a `schedule` from its beginning.
+#[derive(Clone, Copy)]
+pub(crate) struct Credit {
+    pub began: Stamp,
+    pub ended: Stamp,
+}
+
+impl<'a> Assessment<'a> {
+    pub fn new(file: &'a JobsFile, terms: &Terms<'_>, clock: &mut Clock) -> Self {
+        let family = Family::new(&file.jobs, file.cleared, |job| presume_lost(job, terms, clock));
+        let statuses = family.jobs.iter().map(|linked| status(linked, terms, clock)).collect();
+        let mut assessment = Self { family, statuses, troubles: Vec::new(), credit: None };
+        assessment.weigh_endings(terms.desk.tolerate);
+        assessment.weigh_open_jobs(terms);
+        assessment
+    }
+
+    /// The open jobs, oldest first.
+    pub fn open(&self) -> impl DoubleEndedIterator<Item = (&'a Job, JobStatus)> {
+        let all =
+            self.family.jobs.iter().map(|linked| linked.job).zip(self.statuses.iter().copied());
+        all.filter(|(_, status)| status.is_open())
+    }
+
+    /// Whether a job that is alive and within its limit holds this deadline off.
+    pub fn holds_off(&self, deadline: Stamp) -> bool {
+        self.open().any(|(job, status)| {
+            let began_in_time = job.service || job.began.stamp() <= deadline;
+            began_in_time && !job.is_attended() && status != JobStatus::Overdue
+        })
+    }
+
+    /// The last real news of any job.
+    pub fn news(&self) -> Option<Moment> {
+        self.family.jobs.iter().map(|linked| linked.job.news).max()
+    }
+
+    /// The outermost job that was alive most recently, and when.
+    pub fn latest(&self) -> Option<(&'a Job, Moment)> {
+        let outermost = self.family.jobs.iter().filter(|linked| linked.parent.is_none());
+        outermost.map(|linked| (linked.job, linked.last_alive())).max_by_key(|(_, at)| *at)
+    }
+
+    /// A block that the bot reported before this has been ended, by a prompt or by work done.
+    pub fn ends_blocks_before(&self) -> Option<Moment> {
+        let ends_a_block = |linked: &&Linked<'_>| {
+            linked.job.is_attended()
+                || (linked.parent.is_none() && linked.has_outcome(Outcome::Done))
+        };
+        self.family.jobs.iter().rfind(ends_a_block).map(|linked| linked.job.began)
+    }
+
+    /// An agent that runs only when it is asked leaves nothing but turns.
+    pub fn has_only_turns(&self) -> bool {
+        let mut outermost =
+            self.family.jobs.iter().filter(|linked| linked.parent.is_none()).peekable();
+        outermost.peek().is_some() && outermost.all(|linked| linked.job.conversation.is_some())
+    }
+
+    pub fn has_failures_to_mend(&self) -> bool {
+        self.family.jobs.iter().any(|linked| self.family.is_unmended(linked))
+    }
+
+    pub fn statuses(&self) -> &[JobStatus] {
+        &self.statuses
+    }
+
+    pub fn rows(&self, desk: &str) -> Vec<JobRow> {
+        let row = |(linked, status): (&Linked<'_>, &JobStatus)| {
+            let mut row =
+                JobRow { status: *status, ..log::row(desk, linked.job, linked.ending.as_deref()) };
+            row.summary = row.summary.or((*status == JobStatus::Quiet).then(|| NO_WORD.to_owned()));
+            row
+        };
+        self.family.jobs.iter().zip(&self.statuses).map(row).collect()
+    }
+
+    fn weigh_endings(&mut self, tolerate: usize) {
+        // The unmended endings of each kind of work, oldest first.
+        let mut streaks: BTreeMap<_, Vec<(&Job, &Ending)>> = BTreeMap::new();
+        let mut credit = None;
+        for linked in self.family.jobs.iter().filter(|linked| linked.parent.is_none()) {
+            let (job, Some(ending)) = (linked.job, linked.ending.as_deref()) else { continue };
+            let mut counts = linked.has_outcome(Outcome::Done) || job.service;
+            if self.family.is_unmended(linked) {
+                let own = job.conversation.as_ref().filter(|it| it.attended).map(|it| &it.id);
+                let streak =
+                    streaks.entry((own, &job.name, ending.outcome == Outcome::Lost)).or_default();
+                streak.push((job, ending));
+                counts |= is_tolerated(streak, tolerate);
+            }
+            if counts && linked.is_unattended_work() {
+                // A service met every firing for as long as it was up.
+                let began = if job.service { ending.at } else { job.began };
+                credit = Some(
+                    Credit { began: began.stamp(), ended: ending.at.stamp() }.or_later(credit),
+                );
+            }
+        }
+        let untolerated = streaks.values().filter(|streak| !is_tolerated(streak, tolerate));
+        self.troubles = untolerated.filter_map(|streak| failure(streak)).collect();
+        self.troubles.sort_by_key(|trouble| trouble.since);
+        self.credit = credit;
+    }
+
+    fn weigh_open_jobs(&mut self, terms: &Terms<'_>) {
+        let (mut stuck, mut waits) = (Vec::new(), Vec::new());
+        for (job, status) in self.open() {
+            let reports_interrupts =
+                job.conversation.as_ref().is_some_and(|it| it.reports_interrupts);
+            if status == JobStatus::Overdue
+                && let Some((limit, last_second)) = limit(job, terms)
+            {
+                let text = format!(
+                    "a job is overdue, and still running past its limit of {}",
+                    span(limit)
+                );
+                stuck.push(trouble(job, "overdue", last_second + 1, text));
+            } else if status == JobStatus::Quiet && reports_interrupts {
+                let since = job.news.stamp() + QUIET_AFTER;
+                stuck.push(trouble(
+                    job,
+                    &format!("quiet:{}", since.unix()),
+                    since,
+                    NO_WORD.to_owned(),
+                ));
+            }
+            waits.extend(job.waits.iter().map(|wait| {
+                trouble(job, &format!("wait:{}", wait.id), wait.since.stamp(), wait.text.clone())
+            }));
+        }
+        self.troubles.extend(stuck.into_iter().chain(waits));
+    }
+}
+
+impl Credit {
+    pub fn at(stamp: Stamp) -> Self {
+        Self { began: stamp, ended: stamp }
+    }
+
+    pub fn or_later(self, other: Option<Self>) -> Self {
+        let other = other.unwrap_or(self);
+        Self { began: self.began.max(other.began), ended: self.ended.max(other.ended) }
+    }
+}
+
+fn presume_lost(job: &Job, terms: &Terms<'_>, clock: &mut Clock) -> Option<Ending> {
+    if let Some(last_second) = job.alive_until() {
+        return clock.is_past(last_second).then(|| silenced(job));
+    }
+    let (limit, last_second) = limit(job, terms)?;
+    (job.waits.is_empty() && clock.is_past(last_second)).then(|| {
+        let summary = format!("it began, and did not end within its limit of {}", span(limit));
+        Ending::new(Moment::end_of(last_second), Outcome::Lost, Some(summary))
+    })
+}
+
+fn status(linked: &Linked<'_>, terms: &Terms<'_>, clock: &mut Clock) -> JobStatus {
+    let job = linked.job;
+    if let Some(ending) = &linked.ending {
+        return ending.outcome.into();
+    }
+    // The time for which it waits does not count, so its age stands still from the first wait.
+    let waiting_since = job.waits.iter().map(|wait| wait.since.stamp()).min();
+    let is_overdue = linked.parent.is_none()
+        && limit(job, terms).is_some_and(|(_, last_second)| {
+            waiting_since.map_or_else(|| clock.is_past(last_second), |since| since > last_second)
+        });
+    let may_be_quiet = job.conversation.as_ref().is_some_and(|it| it.attended && !it.in_tool);
+    if is_overdue {
+        JobStatus::Overdue
+    } else if waiting_since.is_some() {
+        JobStatus::Waiting
+    } else if may_be_quiet && clock.has_reached(job.news.stamp() + QUIET_AFTER) {
+        JobStatus::Quiet
+    } else {
+        JobStatus::Running
+    }
+}
+
+/// The limit in seconds, and the last second that is within it.
+fn limit(job: &Job, terms: &Terms<'_>) -> Option<(i64, Stamp)> {
+    let (began, cadence) = (job.began.stamp(), &terms.desk.cadence);
+    // With no heartbeats, only a limit can ever say that it has died.
+    let is_watched = job.lost_after.is_some();
+    let chosen = job.limit.or(terms.desk.limit.filter(|_| !(job.service && is_watched)));
+    let by_default = || {
+        let grace = cadence.grace.filter(|_| job.source == PING).map(Period::seconds);
+        let cycle = || cadence.longest_cycle(began, terms.promised, terms.zone);
+        let has_none = is_watched && (job.service || job.is_attended());
+        (!has_none).then(|| grace.or_else(cycle).unwrap_or(terms.stale_after))
+    };
+    let seconds = chosen.map(Period::seconds).or_else(by_default)?;
+    Some((seconds, began + seconds + i64::from(job.paused)))
+}
+
+/// `tolerate` never covers a lost job, or a person's own turn.
+fn is_tolerated(streak: &[(&Job, &Ending)], tolerate: usize) -> bool {
+    let is_covered =
+        |(job, ending): &(&Job, &Ending)| ending.outcome == Outcome::Failed && !job.is_attended();
+    streak.len() <= tolerate && streak.iter().all(is_covered)
+}
+
+/// The latest of a streak speaks for all of it.
+fn failure(streak: &[(&Job, &Ending)]) -> Option<Trouble> {
+    let (&(_, first), &(job, latest)) = (streak.first()?, streak.last()?);
+    let mut text = match latest.outcome {
+        Outcome::Lost => format!("a job was lost: {}", latest.reason()),
+        _ => latest.reason(),
+    };
+    if streak.len() > 1 && latest.outcome == Outcome::Failed {
+        let more = if streak.len() > crate::limits::MOST_TOLERATED { " or more" } else { "" };
+        text += &format!(" ({}{more} failures in a row)", streak.len());
+    }
+    Some(trouble(job, JobStatus::from(latest.outcome).word(), first.at.stamp(), text))
+}
+
+fn trouble(job: &Job, what: &str, since: Stamp, text: String) -> Trouble {
+    let branch = job.conversation.as_ref().and_then(|conversation| conversation.branch.as_ref());
+    let text = match (&job.name, branch) {
+        (Some(name), _) => format!("{name}: {text}"),
+        (None, Some(branch)) => format!("{text} (on {branch})"),
+        (None, None) => text,
+    };
+    Trouble::new(format!("job:{}:{what}", job.id), AttentionKind::Blocked, since, text)
+}
