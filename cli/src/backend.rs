@@ -1,6 +1,6 @@
 //! Where a command's operations are executed: here on the folders, or by a server.
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 use clap::Args;
 use lamplight_rules::runs::recovery::shell_word;
 use lamplight_service::operations::runs::DiagnosisQuery;
@@ -16,28 +16,40 @@ use serde::de::DeserializeOwned;
 use ureq::http::Uri;
 
 use crate::client::{self, Client};
-use crate::options::Folders;
+use crate::logins::Logins;
+use crate::options::{Folders, HasDir};
 
 #[derive(Args)]
 pub struct Remote {
-    /// Use this server in place of the folder, with the token in LAMPLIGHT_TOKEN
+    /// Use this server in place of the folder, with the token in LAMPLIGHT_TOKEN or from `lamplight login`
     #[arg(long, global = true, env = "LAMPLIGHT_SERVER", value_name = "URL", value_parser = client::url)]
     server: Option<Uri>,
+    #[command(flatten)]
+    has_dir: HasDir,
 }
 
 impl Remote {
-    pub fn address(&self) -> Option<&Uri> {
-        self.server.as_ref()
+    /// For a command that must go on even if the address is nonsense.
+    pub fn parse(server: Option<&str>, has_dir: HasDir) -> anyhow::Result<Self> {
+        Ok(Self { server: server.map(usable).transpose()?, has_dir })
     }
 
-    /// For a command that must go on even if the address is nonsense.
-    pub fn parse(server: Option<&str>) -> anyhow::Result<Self> {
-        Ok(Self {
-            server: server.map(client::url).transpose().map_err(|remedy| {
-                anyhow::anyhow!("the server's address is not usable; {remedy}")
-            })?,
-        })
+    /// The server that is named or else, unless a folder is, that of the latest login.
+    pub fn address(&self) -> anyhow::Result<Option<Uri>> {
+        if self.is_named() || self.has_dir.0 {
+            return Ok(self.server.clone());
+        }
+        Logins::read()?.servers.last().map(|login| usable(&login.address)).transpose()
     }
+
+    /// Whether an option or a variable names a server.
+    pub fn is_named(&self) -> bool {
+        self.server.is_some()
+    }
+}
+
+fn usable(address: &str) -> anyhow::Result<Uri> {
+    client::url(address).map_err(|remedy| anyhow!("the server's address is not usable; {remedy}"))
 }
 
 pub enum Backend {
@@ -48,8 +60,8 @@ pub enum Backend {
 
 impl Backend {
     pub fn new(folders: &Folders, remote: &Remote) -> anyhow::Result<Self> {
-        Ok(match &remote.server {
-            Some(server) => Self::Server(Client::new(server)?),
+        Ok(match remote.address()? {
+            Some(server) => Self::Server(Client::new(&server)?),
             None => Self::local(folders),
         })
     }
@@ -106,7 +118,9 @@ impl Backend {
     /// What a pasted command needs to get here from this shell.
     fn as_options(&self) -> String {
         let (variable, value) = self.as_variable();
-        let usual = std::env::var(variable).unwrap_or_else(|_| "office".to_owned());
+        let logged_in = || Some(Logins::read().ok()?.servers.pop()?.address);
+        let usual = std::env::var(variable).ok().or_else(logged_in);
+        let usual = usual.unwrap_or_else(|| "office".to_owned());
         if usual.trim_end_matches('/') == value.trim_end_matches('/') {
             return String::new();
         }

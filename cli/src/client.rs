@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Context;
-use lamplight_service::operations::{Command, Routed};
+use lamplight_service::operations::{Command, ListJobs, Routed};
 use lamplight_service::{Error, Result, outward};
+use lamplight_shared::jobs::JobRow;
 use lamplight_shared::wording::cut;
 use lamplight_shared::{ERROR_HEADER, ErrorCode};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -12,6 +13,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use ureq::http::{Method, Request, Response, Uri};
 use ureq::{Agent, AsSendBody};
+
+use crate::logins::Logins;
 
 /// Longer than a server waits for its turn and then for a lock.
 const TIME_LIMIT: Duration = Duration::from_secs(70);
@@ -21,6 +24,7 @@ pub struct Client {
     agent: Agent,
     base: String,
     authorization: String,
+    token_name: &'static str,
 }
 
 /// Parses a server's address, which may have a sub-path.
@@ -39,15 +43,47 @@ pub fn base(url: &Uri) -> String {
     format!("{}/", url.to_string().trim_end_matches('/'))
 }
 
+pub fn token_in_variable() -> Option<String> {
+    let token = std::env::var("LAMPLIGHT_TOKEN").ok()?;
+    Some(token.trim().to_owned()).filter(|token| !token.is_empty())
+}
+
+/// The token for this server, and what a message calls it. A login's goes only to its own address.
+pub fn token(server: &Uri) -> anyhow::Result<Option<(String, &'static str)>> {
+    if let Some(token) = token_in_variable() {
+        return Ok(Some((token, "the token in LAMPLIGHT_TOKEN")));
+    }
+    let kept = Logins::read()?.token_for(&base(server));
+    Ok(kept.map(|token| (token, "the token that `lamplight login` kept")))
+}
+
 impl Client {
     pub fn new(server: &Uri) -> anyhow::Result<Self> {
-        let token = std::env::var("LAMPLIGHT_TOKEN").ok().filter(|token| !token.trim().is_empty());
-        let token = token.context("--server needs a token in LAMPLIGHT_TOKEN; make one on the server with `lamplight token new`")?;
+        let (token, token_name) = token(server)?.context(
+            "--server needs a token in LAMPLIGHT_TOKEN or from `lamplight login`; make one on the server with `lamplight token new`",
+        )?;
+        Self::with_token(server, &token, token_name)
+    }
+
+    pub fn with_token(server: &Uri, token: &str, token_name: &'static str) -> anyhow::Result<Self> {
         Ok(Self {
             agent: outward::config(&base(server), TIME_LIMIT)?.build().into(),
             base: base(server),
-            authorization: format!("Bearer {}", token.trim()),
+            authorization: format!("Bearer {token}"),
+            token_name,
         })
+    }
+
+    /// Succeeds if a Lamplight server knows the token, whatever that is for.
+    pub fn check_token(&self) -> Result<()> {
+        let path = format!("{}?most=0", ListJobs::PATH.trim_start_matches('/'));
+        let response = self.exchange(ListJobs::METHOD, &path, ())?;
+        // The header tells Lamplight's refusal of a known token from a proxy's refusal of anyone.
+        let word = response.headers().get(ERROR_HEADER);
+        if word.is_some_and(|word| word == ErrorCode::Forbidden.word()) {
+            return Ok(());
+        }
+        self.read::<Vec<JobRow>>(&response).map(drop)
     }
 
     pub fn base(&self) -> &str {
@@ -67,8 +103,12 @@ impl Client {
         } else {
             self.exchange(O::METHOD, &path, serde_json::to_vec(&input)?)?
         };
+        self.read(&response)
+    }
+
+    fn read<T: DeserializeOwned>(&self, response: &Response<Vec<u8>>) -> Result<T> {
         if !response.status().is_success() {
-            return Err(self.error(&response));
+            return Err(self.error(response));
         }
         serde_json::from_slice(response.body()).map_err(|error| {
             unavailable(format!(
@@ -97,7 +137,7 @@ impl Client {
             .header("authorization", &self.authorization)
             .header("content-type", "application/json")
             .body(body)
-            .map_err(|_| Error::failed("LAMPLIGHT_TOKEN is not a token"))?;
+            .map_err(|_| Error::failed(format!("{} is not a token", self.token_name)))?;
         let (head, mut body) = self.agent.run(request).map_err(no_answer)?.into_parts();
         let body = body.with_config().limit(RESPONSE_LIMIT).read_to_vec().map_err(no_answer)?;
         Ok(Response::from_parts(head, body))
@@ -113,7 +153,8 @@ impl Client {
         let code = ErrorCode::of_response(word, status.as_u16()).unwrap_or(ErrorCode::Invalid);
         let sentence = match code {
             ErrorCode::Unauthenticated => format!(
-                "{base} does not know the token in LAMPLIGHT_TOKEN; make another with `lamplight token new`"
+                "{base} does not know {}; make another with `lamplight token new`",
+                self.token_name
             ),
             ErrorCode::Refused | ErrorCode::NoCycle => sentence,
             _ => format!("{base} refused ({}): {sentence}", status.as_u16()),

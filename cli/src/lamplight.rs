@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    check, demo, hook, init, note, notify, password, receipt, report, schema, serve, status, token,
-    verify, wrap,
+    check, demo, hook, init, login, note, notify, password, receipt, report, schema, serve, status,
+    token, verify, wrap,
 };
 use crate::options::{self, Folders};
 use crate::output;
@@ -39,6 +39,8 @@ enum Command {
     Wrap(wrap::Wrap),
     #[command(subcommand)]
     Hook(hook::Hook),
+    Login(login::Login),
+    Logout(login::Logout),
     Status(status::Status),
     Check(check::Check),
     Verify(verify::Verify),
@@ -72,6 +74,8 @@ pub fn main() -> ExitCode {
         Command::Report(command) => command.run(&folders),
         Command::Wrap(command) => command.run(&folders),
         Command::Hook(command) => command.run(&folders),
+        Command::Login(command) => command.run(),
+        Command::Logout(command) => command.run(),
         Command::Status(command) => command.run(&folders),
         Command::Check(command) => command.run(&folders),
         Command::Verify(command) => command.run(&folders),

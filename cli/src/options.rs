@@ -4,13 +4,14 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{anyhow, ensure};
-use clap::{Arg, Args, Command, Parser};
+use anyhow::{Context, anyhow, ensure};
+use clap::parser::ValueSource;
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Parser};
 use lamplight_rules::time::stamp::{self, Setting};
 use lamplight_service::operations::{self, Operation};
 use lamplight_service::{Actor, Service, Storage};
 use lamplight_shared::{Size, Stamp};
-use lamplight_store::folder::state_path;
+use lamplight_store::folder::{Folder, state_path};
 use lamplight_store::{clock, io_cause};
 
 #[derive(Args, Clone)]
@@ -34,6 +35,15 @@ impl Folders {
         Storage::folders(&self.dir, self.state_dir.as_deref())
     }
 
+    /// The private folder for what a bot's host must remember. Its default is the same from every
+    /// directory, and whichever variables cron or an agent runtime leaves out.
+    pub fn host(&self) -> anyhow::Result<Folder> {
+        let usual = || Some(std::env::home_dir()?.join(".local/state/lamplight/host"));
+        let path = self.state_dir.clone().or_else(usual);
+        let path = path.context("there is no home folder; name a private one with --state-dir")?;
+        Ok(Folder::state(&state_path(Some(&path), &self.dir)?))
+    }
+
     /// For a command that changes the state. Its default folder is found through the office's
     /// path, so a secret made from the wrong directory would open nothing.
     pub fn require_known_state(&self) -> anyhow::Result<()> {
@@ -49,6 +59,30 @@ impl Folders {
         command: operations::Command<O>,
     ) -> anyhow::Result<O::Output> {
         Ok(Service::new(self.storage()).execute(&Actor::Local, command)?)
+    }
+}
+
+/// Whether the global `--dir` was given. Its default gives way to a server.
+#[derive(Clone, Copy)]
+pub struct HasDir(pub bool);
+
+impl FromArgMatches for HasDir {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self(matches.value_source("dir").is_some_and(|from| from != ValueSource::DefaultValue)))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|found| *self = found)
+    }
+}
+
+impl Args for HasDir {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
     }
 }
 

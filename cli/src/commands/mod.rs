@@ -5,6 +5,7 @@ pub mod check;
 pub mod demo;
 pub mod hook;
 pub mod init;
+pub mod login;
 pub mod note;
 pub mod notify;
 pub mod password;

@@ -1,15 +1,13 @@
 //! `lamplight report`.
 
-use anyhow::{Context, ensure};
 use clap::Args;
 use lamplight_rules::desks::report;
 use lamplight_rules::time::cadence::Period;
 use lamplight_service::operations::{AmendStatus, Operation};
 use lamplight_shared::State;
-use lamplight_shared::wording::count;
-use lamplight_store::git::Checkout;
 
-use crate::backend::{Backend, Remote};
+use crate::backend::Remote;
+use crate::delivery::{Delivery, ThroughGit};
 use crate::options::{self, Folders};
 use crate::output::{self, Outcome};
 
@@ -57,12 +55,8 @@ pub struct Report {
     /// It works only when a person asks, so its silence pages nobody
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     on_demand: Option<bool>,
-    /// Commit the file to git, together with whatever is staged
-    #[arg(long)]
-    commit: bool,
-    /// Then push, bringing in what others have pushed
-    #[arg(long, requires = "commit")]
-    push: bool,
+    #[command(flatten)]
+    git: ThroughGit,
     #[command(flatten)]
     remote: Remote,
 }
@@ -81,8 +75,7 @@ impl Report {
             role,
             every,
             on_demand,
-            commit,
-            push,
+            git,
             remote,
         } = self;
         let report = report::Report {
@@ -98,38 +91,16 @@ impl Report {
             on_demand,
             at: None,
         };
-        let backend = Backend::new(folders, &remote)?;
-        ensure!(
-            !commit || backend.is_local(),
-            "--commit needs the folder; leave out --server and LAMPLIGHT_SERVER"
-        );
-        let saved = backend.execute(AmendStatus::on(&id, report))?;
+        let delivery = Delivery::new(folders, &remote, git, output::notice)?;
+        // First, since a state mends only the failures that the desk already knows of.
+        delivery.resend();
+        let saved = delivery.backend()?.execute(AmendStatus::on(&id, report))?;
         if let Some(notice) = &saved.notice {
             output::notice(notice);
         }
-        if commit {
-            let uncommitted = "the report is written but not committed";
-            let checkout = Checkout::open(&folders.dir, &id).context(uncommitted)?;
-            let committed = checkout.commit(&saved.file).context(uncommitted)?;
-            if !committed.other_paths.is_empty() {
-                output::notice(&also_committed(&committed.other_paths));
-            }
-            let unpushed = "the report is committed but not pushed";
-            if push && let Some(notice) = checkout.push(&committed).context(unpushed)? {
-                output::notice(&notice);
-            }
-        }
+        delivery.publish_status(&id, &saved.file)?;
         Ok(Outcome::Fine)
     }
-}
-
-fn also_committed(paths: &[String]) -> String {
-    const MOST_NAMED: usize = 20;
-    let mut names = paths[..paths.len().min(MOST_NAMED)].join(", ");
-    if paths.len() > MOST_NAMED {
-        names += &format!(" and {} more", paths.len() - MOST_NAMED);
-    }
-    format!("committed {} with the report: {names}", count(paths.len(), "other file"))
 }
 
 fn state() -> impl clap::builder::TypedValueParser<Value = State> {

@@ -40,6 +40,8 @@ pub struct Wrap {
     /// Use this server in place of the folder, with the token in LAMPLIGHT_TOKEN
     #[arg(long, env = "LAMPLIGHT_SERVER", value_name = "URL")]
     server: Option<String>,
+    #[command(flatten)]
+    has_dir: options::HasDir,
     #[arg(last = true, required = true, value_name = "CMD")]
     command: Vec<OsString>,
 }
@@ -59,7 +61,7 @@ impl Wrap {
         };
         let ((last_word, last_words), (attempted, attempts)) = (mpsc::channel(), mpsc::channel());
         let reporter = Reporter {
-            backend: Remote::parse(self.server.as_deref())
+            backend: Remote::parse(self.server.as_deref(), self.has_dir)
                 .and_then(|remote| Backend::new(folders, &remote)),
             id: self.id,
             attempted,

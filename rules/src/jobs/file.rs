@@ -115,6 +115,12 @@ impl JobsFile {
         self.jobs.iter().filter_map(|job| Some(job.ending.as_ref()?.at.stamp())).max()
     }
 
+    /// Whether any of its open jobs is being kept alive by heartbeats.
+    pub fn expects_heartbeats(&self, now: Moment) -> bool {
+        let mut open = self.jobs.iter().filter(|job| job.ending.is_none());
+        open.any(|job| job.lost_after.is_some() && !job.has_fallen_silent(now))
+    }
+
     /// False if no settings could make any of its jobs an unmended failure.
     pub fn may_have_failures(&self, now: Moment) -> bool {
         let may_be_lost = |job: &Job| {

@@ -35,7 +35,7 @@ fn default_path(office: &Path) -> anyhow::Result<PathBuf> {
 }
 
 /// The absolute path with links resolved, as far as it exists.
-fn resolved(path: &Path) -> anyhow::Result<PathBuf> {
+pub fn resolved(path: &Path) -> anyhow::Result<PathBuf> {
     let path =
         std::path::absolute(path).with_context(|| format!("{path:?} is not a usable path"))?;
     let mut real = PathBuf::new();

@@ -19,7 +19,7 @@ use cap_std::ambient_authority;
 use cap_std::fs::{Dir, MetadataExt};
 use lamplight_shared::Size;
 
-pub use self::location::{short_name, state_path};
+pub use self::location::{resolved, short_name, state_path};
 use self::write::Writer;
 use crate::{
     Change, Document, Lease, Prefix, ReadError, Store, Subscription, Transaction, Version,

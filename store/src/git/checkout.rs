@@ -35,7 +35,7 @@ pub struct Checkout {
 
 /// What was committed for a report. Paths begin at the clone's top.
 pub struct Commit {
-    /// The status file, and what it leads to if it is a link.
+    /// The desk's files, and what they lead to if they are links.
     pub(super) status_paths: Vec<String>,
     /// What went with it.
     pub other_paths: Vec<String>,
@@ -66,15 +66,18 @@ impl Checkout {
         Ok(Self { id, office, top, prefix, git_dir, identity, _turn: turn })
     }
 
-    /// Commits a file of the office together with whatever is staged. The clone's hooks run.
-    pub fn commit(&self, file: &str) -> anyhow::Result<Commit> {
-        // A report to a link is written to what it leads to.
-        let link_and_target =
-            [literal(file), literal(self.office.join(file).canonicalize()?.display())];
-        let on_file =
-            |arguments: &[&str]| Git::at(&self.office).args(arguments).args(&link_and_target);
-        run_past_locks(|| on_file(&["add", "--"]))?.text()?;
-        let status_paths = on_file(&["ls-files", "--full-name", "-z", "--"]).paths()?;
+    /// Commits files of the office together with whatever is staged. The clone's hooks run.
+    pub fn commit(&self, files: &[&str]) -> anyhow::Result<Commit> {
+        let mut links_and_targets = Vec::new();
+        for file in files {
+            // A report to a link is written to what it leads to.
+            let target = self.office.join(file).canonicalize()?;
+            links_and_targets.extend([literal(file), literal(target.display())]);
+        }
+        let on_files =
+            |arguments: &[&str]| Git::at(&self.office).args(arguments).args(&links_and_targets);
+        run_past_locks(|| on_files(&["add", "--"]))?.text()?;
+        let status_paths = on_files(&["ls-files", "--full-name", "-z", "--"]).paths()?;
         let mut other_paths = Vec::new();
         if !self.git(&["diff", "--cached", "--quiet"]).run()?.is_ok() {
             let subject = self.subject();

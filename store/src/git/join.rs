@@ -88,11 +88,10 @@ impl Checkout {
     ) -> anyhow::Result<String> {
         let mut onto = theirs.to_owned();
         for (commit, parent) in steps {
-            let changed = self.changed_by(commit)?;
-            let mut whole: Vec<_> =
-                changed.into_iter().filter(|path| report.status_paths.contains(path)).collect();
             // Another bot that shares the clone may have left this commit.
-            whole.extend(self.status_path_of(commit)?);
+            let its_own = self.status_paths_of(commit)?;
+            let mut whole = self.changed_by(commit)?;
+            whole.retain(|path| report.status_paths.contains(path) || its_own.contains(path));
             onto = self.replay(commit, parent, &onto, &whole)?;
         }
         // A report that repeats the discarded one to the second is in none of those commits.
@@ -103,10 +102,11 @@ impl Checkout {
         self.new_commit(&[&tree, "-p", &onto, "-m", &self.subject()], &[])
     }
 
-    /// The status file of the desk whose report `commit` is, if it is one.
-    fn status_path_of(&self, commit: &str) -> anyhow::Result<Option<String>> {
+    /// The status file and the jobs file of the desk whose report `commit` is, if it is one.
+    fn status_paths_of(&self, commit: &str) -> anyhow::Result<Vec<String>> {
         let subject = self.describe(commit, "%s")?;
-        Ok(subject.strip_prefix(REPORT_SUBJECT).map(|id| format!("{}{id}.json", self.prefix)))
+        let paths = |id| ["", "jobs/"].map(|folder| format!("{}{folder}{id}.json", self.prefix));
+        Ok(subject.strip_prefix(REPORT_SUBJECT).into_iter().flat_map(paths).collect())
     }
 
     /// What a rebase would make of one commit, except that the files `whole` are taken unmerged.

@@ -47,7 +47,7 @@ impl Install {
     pub fn run(self, folders: &Folders) -> anyhow::Result<()> {
         let Self { settings: target, destination } = self;
         let (runtime, binary) = (target.runtime, binary()?);
-        let server = destination.remote.address().map(client::base);
+        let server = destination.remote.address()?.as_ref().map(client::base);
         if server.is_none() {
             folders.storage().office()?;
         }

@@ -5,8 +5,7 @@ mod report;
 mod source;
 mod targets;
 
-use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, Command, FromArgMatches};
+use clap::Args;
 use lamplight_service::operations::{BoardQuery, GetBoard, Operation};
 use lamplight_shared::Board;
 use lamplight_shared::time::DAY;
@@ -17,7 +16,7 @@ use self::report::Report;
 use self::source::Source;
 use self::targets::Targets;
 use crate::client::{self, Client};
-use crate::options::Folders;
+use crate::options::{Folders, HasDir};
 use crate::output::{self, Outcome};
 
 /// Check from outside that a server is closed to strangers, and that bots are filing
@@ -91,7 +90,7 @@ impl Verify {
 
     fn served_board(&self) -> anyhow::Result<Board> {
         anyhow::ensure!(
-            std::env::var("LAMPLIGHT_TOKEN").is_ok_and(|token| !token.trim().is_empty()),
+            client::token(&self.url)?.is_some(),
             "give --repo or --dir, or a read token in LAMPLIGHT_TOKEN; --min-filed 0 checks the gate alone"
         );
         // No cache has seen this tag, and neither has the server, which then sends the whole board.
@@ -103,27 +102,4 @@ impl Verify {
 fn filed(board: &Board) -> usize {
     let now = clock::now();
     board.desks.iter().filter(|desk| desk.updated.is_some_and(|at| now - at <= DAY)).count()
-}
-
-/// Whether the global `--dir` was given. Its default means nothing on another host.
-struct HasDir(bool);
-
-impl FromArgMatches for HasDir {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self(matches.value_source("dir").is_some_and(|from| from != ValueSource::DefaultValue)))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|found| *self = found)
-    }
-}
-
-impl Args for HasDir {
-    fn augment_args(command: Command) -> Command {
-        command
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        command
-    }
 }

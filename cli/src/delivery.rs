@@ -1,0 +1,169 @@
+//! Gets jobs' reports to their office: into its folder, through a server, or through git.
+//!
+//! An ending is put in the [`Spool`] before it is sent, so a sender may give up or be killed at any
+//! moment. Every later report to the same destination takes along what is still there.
+
+mod git;
+mod spool;
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant, SystemTime};
+
+use lamplight_rules::jobs::{Job, JobReport, Moment, Output};
+use lamplight_service::operations::{Operation, ReportJob};
+use lamplight_service::{Error, Result};
+use lamplight_shared::ErrorCode;
+
+use self::git::Repository;
+pub use self::git::ThroughGit;
+use self::spool::{Parcel, Spool};
+use crate::backend::{Backend, Remote};
+use crate::client::{self, Client};
+use crate::options::Folders;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+
+pub struct Delivery {
+    /// An error, such as a missing token, is kept so that endings can wait for its remedy.
+    backend: Result<Backend>,
+    repository: Option<Repository>,
+    spool: Spool,
+    tell: Box<dyn Fn(&str) + Send + Sync>,
+}
+
+/// This host's clock, to the millisecond.
+pub fn now() -> Moment {
+    SystemTime::now().into()
+}
+
+impl Delivery {
+    /// `tell` is given whatever a person should know beside a report's own result.
+    pub fn new(
+        folders: &Folders,
+        remote: &Remote,
+        git: ThroughGit,
+        tell: impl Fn(&str) + Send + Sync + 'static,
+    ) -> anyhow::Result<Self> {
+        let repository = git.repository(folders, remote)?;
+        let server = if repository.is_some() { None } else { remote.address()? };
+        let (backend, destination) = match server {
+            Some(server) => (
+                Client::new(&server).map(Backend::Server).map_err(Error::failed),
+                client::base(&server),
+            ),
+            None => {
+                let office = lamplight_store::folder::resolved(&folders.dir)?;
+                (Ok(Backend::local(folders)), format!("{}{}", office.display(), git.as_options()))
+            }
+        };
+        let spool = Spool::new(folders, &destination);
+        Ok(Self { backend, repository, spool, tell: Box::new(tell) })
+    }
+
+    pub fn backend(&self) -> Result<&Backend> {
+        self.backend.as_ref().map_err(Error::clone)
+    }
+
+    /// False for git, where each report is a commit. Send only beginnings and endings there.
+    pub fn carries_heartbeats(&self) -> bool {
+        self.repository.is_none()
+    }
+
+    /// Makes one attempt, and then sends the endings that were kept earlier. It can block for as
+    /// long as a lock or a server does, so a caller in a hurry gives it a thread.
+    pub fn send(&self, desk: &str, job: &Job, output: Option<Output>) -> Result<()> {
+        self.send_until(Instant::now(), desk, job, output)
+    }
+
+    /// The same, but a destination that may soon be back is tried again until `deadline`.
+    pub fn send_until(
+        &self,
+        deadline: Instant,
+        desk: &str,
+        job: &Job,
+        output: Option<Output>,
+    ) -> Result<()> {
+        let mut parcel = Parcel { desk: desk.to_owned(), job: job.clone(), output };
+        parcel.job.lost_after = job.lost_after.filter(|_| self.carries_heartbeats());
+        let kept = job.ending.as_ref().map(|_| self.spool.keep(&parcel, &self.tell));
+        let mut pause = FIRST_PAUSE;
+        let result = loop {
+            match self.attempt(&parcel) {
+                Err(error) if is_passing(&error) && Instant::now() + pause < deadline => {
+                    std::thread::sleep(pause);
+                    pause = LONGEST_PAUSE.min(pause * 2);
+                }
+                result => break result,
+            }
+        };
+        match (result, kept) {
+            (Err(error), Some(kept)) if !is_final(&error) => {
+                let fate = kept.map_or_else(
+                    |fault| format!("The ending could not be kept either: {fault}"),
+                    |()| "The ending is kept, and goes with the next report.".to_owned(),
+                );
+                let cause = error.to_string();
+                Err(Error::new(error.code, format!("{}. {fate}", cause.trim_end_matches('.'))))
+            }
+            (Err(error), None) => Err(error),
+            (result, kept) => {
+                if kept.is_some_and(|kept| kept.is_ok()) {
+                    self.forget(&[parcel]);
+                }
+                self.resend();
+                result
+            }
+        }
+    }
+
+    /// Sends the endings that were kept. The newest go first, so that a failure which has been
+    /// mended since wakes nobody.
+    pub fn resend(&self) {
+        let waiting = self.spool.waiting(&self.tell);
+        let (mut settled, mut barred) = (Vec::new(), HashSet::new());
+        for parcel in waiting.into_iter().rev() {
+            if barred.contains(&parcel.desk) {
+                continue;
+            }
+            match self.attempt(&parcel) {
+                Ok(()) => settled.push(parcel),
+                Err(error) if is_final(&error) => {
+                    (self.tell)(&format!("{parcel} was refused, and is given up: {error}"));
+                    settled.push(parcel);
+                }
+                Err(error) if is_passing(&error) => break,
+                // Such as another desk's token: that desk's own next report will do.
+                Err(_) => _ = barred.insert(parcel.desk),
+            }
+        }
+        self.forget(&settled);
+    }
+
+    /// Commits and pushes a desk's status file, if reports go through git.
+    pub fn publish_status(&self, desk: &str, file: &str) -> anyhow::Result<()> {
+        self.repository.as_ref().map_or(Ok(()), |it| it.publish_status(desk, file, &self.tell))
+    }
+
+    fn attempt(&self, Parcel { desk, job, output }: &Parcel) -> Result<()> {
+        let report = JobReport { job: job.clone(), sent: now(), output: output.clone() };
+        let saved = self.backend()?.execute(ReportJob::on(desk, report))?;
+        saved.notice.iter().for_each(|notice| (self.tell)(notice));
+        self.repository.as_ref().map_or(Ok(()), |it| it.publish(desk, &[&saved.file], &self.tell))
+    }
+
+    fn forget(&self, settled: &[Parcel]) {
+        // They would only be sent again, which changes nothing.
+        let _ = self.spool.remove(settled);
+    }
+}
+
+/// The destination as a whole is out of reach, and may be back in a moment.
+fn is_passing(error: &Error) -> bool {
+    matches!(error.code, ErrorCode::Unavailable | ErrorCode::Busy | ErrorCode::TooManyAttempts)
+}
+
+/// The report itself is refused, so sending it again is of no use.
+fn is_final(error: &Error) -> bool {
+    matches!(error.code, ErrorCode::Invalid | ErrorCode::Refused | ErrorCode::TooLarge)
+}
