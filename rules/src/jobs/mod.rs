@@ -5,6 +5,7 @@
 //! the clock.
 
 pub mod assess;
+pub mod cause;
 pub mod file;
 pub mod hooks;
 mod job;
