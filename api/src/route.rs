@@ -109,8 +109,12 @@ impl Route {
         self.or_empty(StatusCode::NOT_MODIFIED).with_header(ETAG, "For `If-None-Match`.")
     }
 
-    pub(crate) fn returning(mut self, media_type: &'static str) -> Self {
-        self.responses.push((StatusCode::OK, Some(Content { media_type, schema: None })));
+    pub(crate) fn returning(self, media_type: &'static str) -> Self {
+        self.returning_with(StatusCode::OK, media_type)
+    }
+
+    pub(crate) fn returning_with(mut self, status: StatusCode, media_type: &'static str) -> Self {
+        self.responses.push((status, Some(Content { media_type, schema: None })));
         self
     }
 

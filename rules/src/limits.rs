@@ -27,6 +27,8 @@ pub const JOB_OUTPUT: usize = 4096;
 pub const MOST_TOLERATED: usize = 20;
 pub const JSON_NESTING: usize = 64;
 pub const DESKS: usize = 50_000;
+/// How many desks a host's token may make.
+pub const DESKS_PER_TOKEN: usize = 1_000;
 /// In bytes. It leaves room, within a file name's 255, for what a temporary name adds.
 pub const ID_LENGTH: usize = 120;
 

@@ -43,7 +43,9 @@ impl Need {
             Self::Desk => "that desk's token",
             Self::ReadNotes => "a read token, or any desk's token",
             Self::AnyDesk => "any desk's token",
-            Self::Ping => "a desk's token in the path itself; no other credential will do",
+            Self::Ping => {
+                "a desk's or a host's token in the path itself; no other credential will do"
+            }
             Self::ReadRuns => "a read token or a runs token",
             Self::Runs => "a runs token",
             Self::ReadProducer => "a read token, or that producer's token",
@@ -64,9 +66,9 @@ impl Actor {
                 matches!(need, Read | ReadDesk | ReadNotes | ReadRuns | ReadProducer)
             }
             Self::Token(Scope::Runs) => matches!(need, ReadRuns | Runs),
-            Self::Token(Scope::Desk(own)) => {
-                matches!(need, ReadNotes | AnyDesk | Ping)
-                    || (matches!(need, ReadDesk | Desk) && own == id)
+            Self::Token(scope @ (Scope::Desk(_) | Scope::Desks(_))) => {
+                matches!(need, ReadNotes | AnyDesk)
+                    || (matches!(need, ReadDesk | Desk | Ping) && scope.covers_desk(id))
             }
             Self::Token(Scope::Producer(own)) => {
                 matches!(need, ReadProducer | Producer) && own == id

@@ -130,12 +130,15 @@ impl Gate {
         head: &mut Parts,
     ) -> Result<(Visitor, Option<Renewal>), ErrorResponse> {
         let parameters = head.extract::<RawPathParams>().await.ok();
-        let first = parameters.iter().flatten().next();
-        let mut id = first.map(|(_, value)| value.to_owned()).unwrap_or_default();
+        let mut segments = parameters.iter().flatten().map(|(_, value)| value);
+        let mut id = segments.next().unwrap_or_default().to_owned();
         let (actor, renewal) = self.authenticate(need, &id, &head.headers).await.unzip();
         let is_a_write = !head.method.is_safe();
         if need != Need::Nothing {
             let actor = actor.as_ref().ok_or_else(unauthenticated)?;
+            if need == Need::Ping {
+                id = pinged_desk(actor, segments.next())?.to_owned();
+            }
             actor.require(need, &id)?;
             let is_own_page = || origin::is_own_page(&head.headers, self.public_url.as_ref());
             if is_a_write && *actor == Actor::Person && !is_own_page() {
@@ -146,9 +149,6 @@ impl Gate {
         if is_a_write && head.headers.contains_key(PROBE_HEADER) {
             let reason = "The gate let this probe through; nothing was changed.";
             return Err(ErrorResponse::new(ErrorCode::Probe, reason));
-        }
-        if let (Need::Ping, Some(Actor::Token(Scope::Desk(desk)))) = (need, &actor) {
-            id.clone_from(desk);
         }
         let renewal = renewal.flatten().filter(|_| !is_a_write && need != Need::Nothing);
         Ok((Visitor { actor, id, peer }, renewal))
@@ -197,6 +197,18 @@ impl Visitor {
 
     pub fn may_read(&self) -> bool {
         self.actor.as_ref().is_some_and(|actor| actor.may(Need::Read, ""))
+    }
+}
+
+/// A desk's token names its desk. A host's is followed by the desk's slug.
+fn pinged_desk<'a>(actor: &'a Actor, next: Option<&'a str>) -> Result<&'a str, ErrorResponse> {
+    match actor {
+        Actor::Token(Scope::Desk(own)) => Ok(own),
+        Actor::Token(Scope::Desks(_)) => next.ok_or_else(|| {
+            let reason = "A host's token does not say which desk is meant; use ping/TOKEN/DESK.";
+            ErrorResponse::new(ErrorCode::Forbidden, reason)
+        }),
+        _ => Ok(""),
     }
 }
 

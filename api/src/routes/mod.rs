@@ -64,16 +64,7 @@ fn for_programs() -> Vec<Route> {
         get("/healthz", Need::Nothing, "`up`, or else 503 and `down`.", board::health)
             .returning(TEXT),
     ];
-    for path in ["/ping/{token}", "/ping/{token}/", "/ping/{token}/{signal}"] {
-        let summary = "Reports for a desk, by Healthchecks' ping protocol.";
-        routes.push(get(path, Need::Ping, summary, pings::ping).returning(TEXT));
-        routes.push(
-            post(path, Need::Ping, summary, pings::ping)
-                .taking(TEXT, None)
-                .or_no_body()
-                .returning(TEXT),
-        );
-    }
+    routes.extend(pings::routes());
     routes
 }
 

@@ -1,6 +1,7 @@
 //! `lamplight token`.
 
 use clap::{Args, Subcommand};
+use lamplight_rules::desks::pattern::DeskPattern;
 use lamplight_service::operations::{CreateToken, ListTokens, NewToken, Operation, RevokeToken};
 use lamplight_service::state::access::{self, Scope};
 
@@ -43,6 +44,9 @@ pub struct ScopeChoice {
     /// For this desk alone
     #[arg(long, value_name = "ID", value_parser = options::id)]
     desk: Option<String>,
+    /// For a host: every desk whose id matches, such as 'web-*'
+    #[arg(long, value_name = "PATTERN")]
+    desks: Option<DeskPattern>,
     /// For this producer alone
     #[arg(long, value_name = "ID", value_parser = options::id)]
     producer: Option<String>,
@@ -73,7 +77,8 @@ impl Token {
 impl From<ScopeChoice> for Scope {
     fn from(choice: ScopeChoice) -> Self {
         let general = if choice.runs { Self::Runs } else { Self::Read };
-        choice.desk.map(Self::Desk).or(choice.producer.map(Self::Producer)).unwrap_or(general)
+        let desks = choice.desk.map(Self::Desk).or(choice.desks.map(Self::Desks));
+        desks.or(choice.producer.map(Self::Producer)).unwrap_or(general)
     }
 }
 

@@ -1,6 +1,7 @@
 //! A desk's status file: reading it, changing it, and what is remembered of it.
 
 pub mod ownership;
+pub mod pattern;
 pub mod record;
 pub mod report;
 pub mod status;

@@ -26,6 +26,9 @@ const RECENT: usize = 8;
 pub struct JobsFile {
     /// The format's version. It also tells this from someone else's file in a folder of that name.
     lamplight_jobs: u32,
+    /// A ping made the desk, which is therefore expected daily unless it is given a cadence.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub created_by_ping: bool,
     /// When the desk's first job began.
     pub first: Option<Moment>,
     /// When the bot last reported a state while no job was open, which mends all before it.
@@ -43,6 +46,7 @@ impl Default for JobsFile {
     fn default() -> Self {
         Self {
             lamplight_jobs: FORMAT,
+            created_by_ping: false,
             first: None,
             cleared: None,
             forgotten: None,

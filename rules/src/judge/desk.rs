@@ -15,8 +15,8 @@ use crate::config::DeskConfig;
 use crate::desks::record::{DeskRecord, DocumentRecord, JobsRecord};
 use crate::desks::status::Status;
 use crate::digest::digest;
-use crate::jobs::Moment;
 use crate::jobs::assess::{Assessment, Terms};
+use crate::jobs::{Moment, ping};
 use crate::records::Records;
 use crate::time::clock::Clock;
 use crate::time::stamp::CLOCK_SKEW;
@@ -70,9 +70,16 @@ impl<'a> Judged<'a> {
         let file = jobs_record.and_then(|record| record.file.as_deref());
         let before_job =
             status.and_then(|status| status.every_before_job).filter(|_| file.is_some());
+        let promised = before_job.unwrap_or(status.and_then(|status| status.every));
+        let configured = config.desks.get(id).unwrap_or(&NO_SETTINGS);
+        let by_default = file
+            .filter(|file| {
+                file.created_by_ping && promised.is_none() && !configured.cadence.is_set()
+            })
+            .map(|_| ping::created_settings(configured));
         let terms = Terms {
-            desk: config.desks.get(id).unwrap_or(&NO_SETTINGS),
-            promised: before_job.unwrap_or(status.and_then(|status| status.every)),
+            desk: by_default.as_ref().unwrap_or(configured),
+            promised,
             zone: &config.schedule_zone(),
             stale_after: config.tiers.aging.seconds(),
         };

@@ -11,7 +11,7 @@ use lamplight_store::{ReadError, clock};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, jobs};
+use super::{Call, hosts, jobs};
 use crate::office::{config, job_files, json_file};
 use crate::{Error, Result};
 
@@ -54,6 +54,7 @@ fn write(call: &Call<'_>, report: &Report, replacement: Option<&[u8]>) -> Result
     let name = json_file(office, id);
     let refusal = |cause: &str| Error::refused(format!("{name}: {cause}"));
     require_shown(&config, &name)?;
+    hosts::count_if_new(call, office)?;
     let has_jobs = office.exists(&job_files::path(id));
     let mut given = None;
     let saved = office.update(&name, limits::STATUS_FILE, |current, transaction| {

@@ -14,8 +14,8 @@ use lamplight_store::{Store, clock};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Call;
 use super::desks::{Saved, require_shown};
+use super::{Call, hosts};
 use crate::office::{JOBS, config, job_files};
 use crate::state::StateFile;
 use crate::state::access::Scope;
@@ -55,10 +55,11 @@ pub(super) fn report(call: &Call<'_>, report: JobReport) -> Result<Saved> {
 /// Takes in the jobs that `describe` makes of the desk's file, under its lock.
 pub(super) fn change(
     call: &Call<'_>,
-    describe: impl FnOnce(&JobsFile, Moment) -> Vec<Job>,
+    describe: impl FnOnce(&mut JobsFile, Moment) -> Vec<Job>,
 ) -> Result<Saved> {
     let (id, office) = (call.valid_id()?, call.storage.office()?);
     require_shown(&config::head(office), &format!("{id}.json"))?;
+    hosts::count_if_new(call, office)?;
     let path = job_files::path(id);
     office.update(&path, limits::JOBS_FILE, |current, transaction| {
         let now = Moment::from(transaction.now());
@@ -75,7 +76,8 @@ let mut saved = Saved { file: path.clone(), notice: None };
             }
         };
         let earlier = (file.logged / TRIM_EVERY, file.last_ending().map(Stamp::date));
-        let Some(ended) = file.apply(describe(&file, now), now) else { return Ok((None, saved)) };
+        let described = describe(&mut file, now);
+        let Some(ended) = file.apply(described, now) else { return Ok((None, saved)) };
         if let Some(cause) = damage {
             let copy = transaction.keep_copy(&path)?;
             saved.notice = Some(format!("{path}: {cause} It was rewritten, and the old content is kept in {copy}."));

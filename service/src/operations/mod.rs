@@ -4,14 +4,17 @@
 mod access;
 mod board;
 pub mod desks;
+mod hosts;
 pub mod jobs;
 pub mod notes;
 mod operation;
+mod pings;
 pub mod receipts;
 pub mod runs;
 
 use lamplight_rules::desks::report::Report;
 use lamplight_rules::jobs::JobReport;
+use lamplight_rules::jobs::ping::Ping;
 use lamplight_rules::limits;
 use lamplight_rules::notes::{Addition, Notes, Written};
 use lamplight_rules::receipts::receipt::{Receipt, ReceiptFile};
@@ -34,6 +37,7 @@ use self::notes::NotesQuery;
 pub(crate) use self::operation::READ_ONLY;
 pub use self::operation::{Call, Command, Effect, Operation, Routed, Visitor};
 use self::operation::{json, nothing, operations, query};
+pub use self::pings::Pinged;
 use self::receipts::{KeyChange, ReceiptsQuery};
 use self::runs::{DiagnosisQuery, RunsQuery};
 use crate::state::access::Token;
@@ -115,6 +119,8 @@ operations! {
             POST "/api/producers/{id}/keys" json;
     }
     unrouted {
+        /// Takes in a ping. Its routes are other monitors', so they have a handler of their own.
+        ReceivePing(Ping) -> Pinged = pings::receive, ChangesOffice, Ping;
         /// The board, judged at another time than now.
         GetBoardAt(Stamp) -> Board = board::at, Reads, Local;
         /// The board's producers, without the cost of its desks and runs.

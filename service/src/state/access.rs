@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use lamplight_rules::desks::pattern::DeskPattern;
 use lamplight_shared::time::DAY;
 use lamplight_shared::{ErrorCode, Stamp};
 use serde::{Deserialize, Serialize};
@@ -30,7 +31,12 @@ pub struct Access {
 
 impl StateFile for Access {
     const NAME: &'static str = "access.json";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
+
+    fn version(&self) -> u32 {
+        let has_hosts = self.tokens.values().any(|token| matches!(token.scope, Scope::Desks(_)));
+        if has_hosts { 2 } else { 1 }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,8 +52,21 @@ pub struct Token {
 pub enum Scope {
     Read,
     Desk(String),
+    /// A host's: it stands for the token of each desk that matches.
+    Desks(DeskPattern),
     Producer(String),
     Runs,
+}
+
+impl Scope {
+    /// Whether it may speak for this desk.
+    pub fn covers_desk(&self, id: &str) -> bool {
+        match self {
+            Self::Desk(own) => own == id,
+            Self::Desks(pattern) => pattern.matches(id),
+            Self::Read | Self::Producer(_) | Self::Runs => false,
+        }
+    }
 }
 
 impl fmt::Display for Scope {
@@ -55,6 +74,7 @@ impl fmt::Display for Scope {
         match self {
             Self::Read => formatter.write_str("read"),
             Self::Desk(id) => write!(formatter, "desk {id}"),
+            Self::Desks(pattern) => write!(formatter, "desks {pattern}"),
             Self::Producer(id) => write!(formatter, "producer {id}"),
             Self::Runs => formatter.write_str("runs"),
         }

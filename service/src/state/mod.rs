@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod config;
+pub mod created;
 pub mod history;
 pub mod keys;
 pub mod output;
@@ -21,6 +22,11 @@ pub trait StateFile: Default + Serialize + DeserializeOwned {
     /// Raised when an older Lamplight could no longer read the file without loss.
     const VERSION: u32;
     const LIMIT: Size = Size(64 << 20);
+
+    /// The format that this content needs, so that an older Lamplight can read as much as it may.
+    fn version(&self) -> u32 {
+        Self::VERSION
+    }
 
     /// The default value if there is no such file.
     fn load(state: &dyn Store) -> Result<Self> {
@@ -97,7 +103,8 @@ fn damaged(name: &str, error: &serde_json::Error) -> Error {
 }
 
 fn text<T: StateFile>(name: &str, content: &T) -> Result<String> {
-    let text = serde_json::to_string_pretty(&Versioned { version: T::VERSION, content })? + "\n";
+    let text =
+        serde_json::to_string_pretty(&Versioned { version: content.version(), content })? + "\n";
     check_size(name, &text, T::LIMIT).map(|()| text)
 }
 

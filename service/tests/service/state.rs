@@ -43,7 +43,7 @@ fn a_damaged_or_newer_file_is_never_overwritten() {
     fs::create_dir(scratch.state_path()).unwrap();
     for (text, cause) in [
         ("{\"version\": 1, \"tok", "is damaged"),
-        ("{\"version\": 2, \"tokens\": 7}", "newer Lamplight"),
+        ("{\"version\": 3, \"tokens\": 7}", "newer Lamplight"),
     ] {
         fs::write(scratch.state_path().join("access.json"), text).unwrap();
         let refusal = Access::update(state, |_| Ok(())).unwrap_err().to_string();

@@ -18,7 +18,7 @@ fn pings_to_a_locked_desk_hold_up_only_that_desk_and_are_not_lost() {
     let served = sandbox.serve();
     let [held, free] = ["held", "free"].map(|id| sandbox.ok(&["token", "new", "--desk", id]));
     let office = Folder::office(&sandbox.path("office"));
-    let lock = office.lock("held.json").unwrap();
+    let lock = office.lock("jobs/held.json").unwrap();
     let ping = |_| {
         let mut stream = TcpStream::connect(served.url.trim_start_matches("http://")).unwrap();
         write!(stream, "GET /ping/{held} HTTP/1.1\r\nhost: x\r\n\r\n").unwrap();

@@ -131,7 +131,7 @@ fn a_proxy_that_cannot_be_used_is_named_and_not_bypassed() {
         destination
             .each_command(url, &[("ALL_PROXY", &proxy)], |ran| assert_failed(&ran, &[expected]));
     }
-    assert!(!destination.sandbox.path("office/bot.json").exists());
+    assert_eq!(destination.sandbox.sh_ok("ls office"), "");
 }
 
 #[test]
@@ -214,7 +214,7 @@ fn the_heartbeat_follows_the_same_rules() {
     let variables = [("ALL_PROXY", &*socks), ("SSL_CERT_FILE", authority.to_str().unwrap())];
     let sender = Sandbox::new();
     let _sending = destination.heartbeat_from(&sender, &url, &variables);
-    eventually(|| destination.sandbox.path("office/bot.json").exists().then_some(()));
+    eventually(|| destination.sandbox.path("office/jobs/bot.json").exists().then_some(()));
     assert_mentions(&proxy.take_requests(), &["SOCKS5"]);
 }
 

@@ -1,1 +1,0 @@
-//! Healthchecks' pings, as jobs.
