@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    check, demo, hook, init, login, note, notify, password, receipt, report, schema, serve, status,
-    token, verify, wrap,
+    check, demo, dismiss, hook, init, login, note, notify, password, receipt, report, retire,
+    schema, serve, status, token, verify, wrap,
 };
 use crate::options::{self, Folders};
 use crate::output;
@@ -42,6 +42,8 @@ enum Command {
     Login(login::Login),
     Logout(login::Logout),
     Status(status::Status),
+    Dismiss(dismiss::Dismiss),
+    Retire(retire::Retire),
     Check(check::Check),
     Verify(verify::Verify),
     Note(note::Note),
@@ -77,6 +79,8 @@ pub fn main() -> ExitCode {
         Command::Login(command) => command.run(),
         Command::Logout(command) => command.run(),
         Command::Status(command) => command.run(&folders),
+        Command::Dismiss(command) => command.run(&folders),
+        Command::Retire(command) => command.run(&folders),
         Command::Check(command) => command.run(&folders),
         Command::Verify(command) => command.run(&folders),
         Command::Note(command) => command.run(&folders),

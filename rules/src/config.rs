@@ -182,6 +182,10 @@ impl Config {
         desk_id(file_name).filter(|_| !self.ignore.iter().any(|glob| glob.0.matches(file_name)))
     }
 
+    pub fn ignores(&self, desk: &str) -> bool {
+        !self.ignore.is_empty() && self.desk_id(&format!("{desk}.json")).is_none()
+    }
+
     /// One that has promised nothing is expected daily, or its last verdict would stand for ever.
     pub fn producer_cadence(&self, id: &str) -> Cadence {
         let cadence = self.producers.get(id).map(ProducerConfig::cadence).unwrap_or_default();

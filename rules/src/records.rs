@@ -5,8 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use lamplight_shared::Stamp;
+use lamplight_shared::board::Trouble;
 
 use crate::config::Config;
+use crate::desks::decisions::Retirement;
+use crate::desks::last_trouble::LastTroubles;
 use crate::desks::record::{DeskRecord, DocumentRecord, JobsRecord};
 use crate::fault::Fault;
 use crate::limits::LONGEST_SNOOZE;
@@ -25,6 +28,10 @@ pub struct Records {
     pub jobs: BTreeMap<String, JobsRecord>,
     /// When a person dismissed each trouble, by desk id and then by the trouble's key.
     pub dismissals: BTreeMap<String, BTreeMap<String, Stamp>>,
+    /// By desk id.
+    pub retirements: BTreeMap<String, Retirement>,
+    /// What the last judgement found, perhaps before a restart.
+    pub last_troubles: Arc<LastTroubles>,
     /// By desk id.
     pub bios: BTreeMap<String, DocumentRecord>,
     /// Each desk's newest daily report.
@@ -48,6 +55,15 @@ impl Records {
             && self.runs.is_empty()
             && self.receipts.is_empty());
         has_files || self.config_digest != 0
+    }
+
+    /// A trouble that began after the dismissal is a new one, though it has the same key.
+    pub fn is_dismissed(&self, id: &str, trouble: &Trouble) -> bool {
+        self.dismissed_at(id, &trouble.key).is_some_and(|at| trouble.since <= at)
+    }
+
+    pub fn dismissed_at(&self, id: &str, key: &str) -> Option<Stamp> {
+        self.dismissals.get(id)?.get(key).copied()
     }
 
     /// When a subject's snooze holds. It has a start, so that a clock that was set back cannot

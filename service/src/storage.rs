@@ -54,6 +54,11 @@ impl Storage {
         self.state.as_deref().map_err(Error::clone)
     }
 
+    /// The same, for a reader that can do without it.
+    pub(crate) fn reachable_state(&self) -> Option<&dyn Store> {
+        self.state.as_deref().ok().filter(|state| state.check().is_ok())
+    }
+
     /// The same, to keep.
     pub(crate) fn shared_state(&self) -> Result<Arc<dyn Store>> {
         self.state.clone()

@@ -64,6 +64,13 @@ pub trait Transaction {
     /// document's copies, only the first and the latest nine stay.
     fn keep_copy(&mut self, key: &str) -> Result<String, WriteError>;
 
+    /// Moves a document, or all that is under a prefix, to a key that is not in use. It need not
+    /// be readable, and its size does not matter. If there is none, nothing happens.
+    fn rename(&mut self, key: &str, new_key: &str) -> Result<(), WriteError>;
+
+    /// Removes a document, if there is one.
+    fn remove(&mut self, key: &str) -> Result<(), WriteError>;
+
     fn commit(self: Box<Self>) -> Result<(), WriteError>;
 }
 

@@ -3,6 +3,7 @@
 mod alerting;
 pub mod check;
 pub mod demo;
+pub mod dismiss;
 pub mod hook;
 pub mod init;
 pub mod login;
@@ -11,6 +12,7 @@ pub mod notify;
 pub mod password;
 pub mod receipt;
 pub mod report;
+pub mod retire;
 pub mod schema;
 pub mod serve;
 mod staged;

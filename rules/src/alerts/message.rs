@@ -17,6 +17,10 @@ pub enum News {
     Gone,
     /// Its trouble ended only because the config was changed.
     Unwatched,
+    /// A person has said that its trouble needs nobody.
+    Dismissed,
+    /// A person interrupted the job that was in trouble.
+    Stopped,
     /// Off duty, which is not the same as well.
     Parked,
     Recovered,
@@ -61,6 +65,10 @@ impl Item {
             News::Unwatched => format!(
                 "{subject} is no longer watched for this, since the config was changed; it was last {was}."
             ),
+            News::Dismissed => format!("{subject} had its trouble dismissed; it was last {was}."),
+            News::Stopped => {
+                format!("{subject} had its job stopped by a person; it was last {was}.")
+            }
             News::Parked => format!("{subject} now counts as parked; it was last {was}."),
             News::Recovered => format!("{subject} has recovered."),
         };
@@ -139,6 +147,8 @@ impl Message {
         let others = [
             (News::Gone, "gone"),
             (News::Unwatched, "no longer watched"),
+            (News::Dismissed, "dismissed"),
+            (News::Stopped, "stopped"),
             (News::Parked, "parked"),
             (News::Recovered, "recovered"),
         ]

@@ -1,6 +1,7 @@
 //! Who is to be told what. Alerts are keyed by subject, and read nothing but the attention list.
 
 mod ending;
+mod evidence;
 pub mod message;
 pub mod outage;
 pub mod outbox;
@@ -10,7 +11,8 @@ use std::collections::{BTreeMap, HashMap};
 use lamplight_shared::{Attention, AttentionKind, Board, Stamp};
 use serde::{Deserialize, Serialize};
 
-use self::ending::{Evidence, ending};
+use self::ending::Ended;
+use self::evidence::Evidence;
 use self::message::{Item, News};
 use self::outage::Outages;
 use crate::records::Records;
@@ -65,7 +67,7 @@ impl Told {
         Self {
             at: now,
             attention: Attention::new(attention.kind, &attention.subject, attention.since, text),
-            evidence: Some(Evidence::of(attention, records)),
+            evidence: Some(Evidence::of(attention, records, now)),
         }
     }
 }
@@ -93,7 +95,8 @@ impl Alerts {
         }
         let current: HashMap<_, _> =
             board.attention.iter().map(|item| (item.subject_key(), item)).collect();
-        self.update_evidence(&current, records);
+        self.forget_what_was_settled(&current, records);
+        self.update_evidence(&current, records, now);
         let news = self.news(&current, board, records, rules, now);
         self.waiting
             .retain(|key, (waiting, ..)| news.get(key).is_some_and(|(news, _)| news == waiting));
@@ -139,11 +142,36 @@ impl Alerts {
         items
     }
 
-    fn update_evidence(&mut self, current: &HashMap<String, &Attention>, records: &Records) {
+    /// Nobody is told of a retirement. Whatever a desk needs after one, or after a dismissal, is
+    /// new, however soon it follows.
+    fn forget_what_was_settled(
+        &mut self,
+        current: &HashMap<String, &Attention>,
+        records: &Records,
+    ) {
+        let (before, none) = (self.told.len(), Evidence::default());
+        self.told.retain(|key, Told { attention, evidence, .. }| {
+            let (id, evidence) = (&attention.subject, evidence.as_ref().unwrap_or(&none));
+            let is_settled = || {
+                evidence.is_retired(id, records)
+                    || (current.contains_key(key) && evidence.is_dismissed(id, records))
+            };
+            !(attention.kind.is_about_a_desk() && is_settled())
+        });
+        self.has_changed |= self.told.len() != before;
+    }
+
+    fn update_evidence(
+        &mut self,
+        current: &HashMap<String, &Attention>,
+        records: &Records,
+        now: Stamp,
+    ) {
         for (key, told) in &mut self.told {
             if let Some(item) = current.get(key) {
-                let evidence = Some(Evidence::of(item, records));
-                self.has_changed |= std::mem::replace(&mut told.evidence, evidence) != evidence;
+                let evidence = Some(Evidence::of(item, records, now));
+                self.has_changed |= told.evidence != evidence;
+                told.evidence = evidence;
             }
         }
     }
@@ -179,13 +207,9 @@ impl Alerts {
             .iter()
             .filter(|(key, _)| !is_blind && !current.contains_key(*key) && !is_snoozed(key))
             .filter_map(|(key, told)| {
-                Some((
-                    key.clone(),
-                    (
-                        ending(&told.attention, told.evidence, board, records, &rules.unwatched)?,
-                        told.attention.clone(),
-                    ),
-                ))
+                let (was, evidence) = (&told.attention, told.evidence.as_ref());
+                let news = Ended { was, evidence, board, records, now }.news(&rules.unwatched)?;
+                Some((key.clone(), (news, was.clone())))
             });
         open.chain(closed).collect()
     }

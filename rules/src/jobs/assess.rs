@@ -9,7 +9,7 @@ use lamplight_shared::time::MINUTE;
 use lamplight_shared::wording::span;
 use lamplight_shared::{AttentionKind, Stamp};
 
-use super::mending::{Family, Linked, silenced};
+use super::mending::{Family, Linked, STEADY, silenced};
 use super::{Ending, Job, JobsFile, Moment, Outcome, log};
 use crate::config::DeskConfig;
 use crate::time::cadence::Period;
@@ -19,6 +19,7 @@ use crate::time::zone::Zone;
 /// How long an attended turn may say nothing outside a tool, and still count as working.
 const QUIET_AFTER: i64 = 15 * MINUTE;
 pub(crate) const NO_WORD: &str = "no word for 15m, last seen working";
+const KEY_PREFIX: &str = "job:";
 /// The source of the jobs that pings make.
 pub const PING: &str = "ping";
 
@@ -47,6 +48,19 @@ pub(crate) struct Assessment<'a> {
 pub(crate) struct Credit {
     pub began: Stamp,
     pub ended: Stamp,
+}
+
+/// What has become of a job whose trouble is no longer on show, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fate {
+    /// It went on, it was done, or later work made up for it.
+    Mended,
+    /// A person interrupted it, or closed the conversation that it failed in.
+    Stopped,
+    /// It had passed its limit, and is still open.
+    WithinLimit,
+    /// It has failed, and nothing has made up for that.
+    Tolerated,
 }
 
 impl<'a> Assessment<'a> {
@@ -92,6 +106,30 @@ impl<'a> Assessment<'a> {
                 || (linked.parent.is_none() && linked.has_outcome(Outcome::Done))
         };
         self.family.jobs.iter().rfind(ends_a_block).map(|linked| linked.job.began)
+    }
+
+    /// The same, or the beginning of a later service that has stayed up.
+    pub fn last_good_work(&self) -> Option<Moment> {
+        let steady = self.family.jobs.iter().rfind(|it| it.job.service && it.uptime() >= STEADY);
+        self.ends_blocks_before().max(steady.map(|linked| linked.job.began))
+    }
+
+    /// `None` unless this is the key of a trouble of one of these jobs.
+    pub fn fate(&self, key: &str) -> Option<Fate> {
+        let rest = key.strip_prefix(KEY_PREFIX)?;
+        let (linked, what) = self.family.jobs.iter().find_map(|linked| {
+            Some((linked, rest.strip_prefix(&linked.job.id)?.strip_prefix(':')?))
+        })?;
+        let was_past_limit = what == JobStatus::Overdue.word()
+            || (what == JobStatus::Lost.word() && linked.job.lost_after.is_none());
+        let is_closed = linked.job.conversation.as_ref().is_some_and(|it| it.attended && it.closed);
+        Some(match linked.ending.as_deref() {
+            None if was_past_limit => Fate::WithinLimit,
+            Some(_) if self.family.is_unmended(linked) => Fate::Tolerated,
+            Some(ending) if ending.outcome == Outcome::Stopped => Fate::Stopped,
+            Some(ending) if ending.is_trouble() && is_closed => Fate::Stopped,
+            _ => Fate::Mended,
+        })
     }
 
     /// An agent that runs only when it is asked leaves nothing but turns.
@@ -188,6 +226,10 @@ impl Credit {
     }
 }
 
+pub(crate) fn is_of_a_job(trouble: &Trouble) -> bool {
+    trouble.key.starts_with(KEY_PREFIX)
+}
+
 fn presume_lost(job: &Job, terms: &Terms<'_>, clock: &mut Clock) -> Option<Ending> {
     if let Some(last_second) = job.alive_until() {
         return clock.is_past(last_second).then(|| silenced(job));
@@ -245,9 +287,10 @@ fn is_tolerated(streak: &[(&Job, &Ending)], tolerate: usize) -> bool {
     streak.len() <= tolerate && streak.iter().all(is_covered)
 }
 
-/// The latest of a streak speaks for all of it.
+/// The last of a streak to end speaks for all of it, so that a dismissal covers no later failure.
 fn failure(streak: &[(&Job, &Ending)]) -> Option<Trouble> {
-    let (&(_, first), &(job, latest)) = (streak.first()?, streak.last()?);
+    let &(_, first) = streak.first()?;
+    let &(job, latest) = streak.iter().max_by_key(|(_, ending)| ending.at)?;
     let mut text = match latest.outcome {
         Outcome::Lost => format!("a job was lost: {}", latest.reason()),
         _ => latest.reason(),
@@ -266,5 +309,5 @@ fn trouble(job: &Job, what: &str, since: Stamp, text: String) -> Trouble {
         (None, Some(branch)) => format!("{text} (on {branch})"),
         (None, None) => text,
     };
-    Trouble::new(format!("job:{}:{what}", job.id), AttentionKind::Blocked, since, text)
+    Trouble::new(format!("{KEY_PREFIX}{}:{what}", job.id), AttentionKind::Blocked, since, text)
 }

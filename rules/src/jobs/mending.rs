@@ -8,7 +8,7 @@ use lamplight_shared::time::{HOUR, MINUTE};
 use super::{Ending, Job, Moment, Outcome};
 
 /// In milliseconds: how long a service must stay up to have recovered.
-const STEADY: i64 = 5 * MINUTE * 1_000;
+pub(super) const STEADY: i64 = 5 * MINUTE * 1_000;
 /// In milliseconds. A child's ending can be noticed just after its parent's.
 const SLACK: i64 = 2_000;
 
@@ -139,7 +139,7 @@ impl Linked<'_> {
         self.ending.as_ref().map_or(self.job.seen, |ending| ending.at)
     }
 
-    fn uptime(&self) -> i64 {
+    pub fn uptime(&self) -> i64 {
         self.last_alive() - self.job.began
     }
 

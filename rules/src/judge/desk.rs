@@ -1,6 +1,5 @@
 //! One desk, weighed against the clock.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use lamplight_shared::board::{DeskMore, Finished, Trouble};
@@ -10,8 +9,9 @@ use lamplight_shared::{Attention, AttentionKind, Condition, Desk, DeskDetail, St
 
 use super::activity::{self, Activity, NO_REASON, keyed};
 use super::freshness::{Freshness, Signs, next_lapse};
-use super::short_hash;
+use super::{short_hash, vanished};
 use crate::config::DeskConfig;
+use crate::desks::last_trouble::{LastTrouble, TroubledDesk};
 use crate::desks::record::{DeskRecord, DocumentRecord, JobsRecord};
 use crate::desks::status::Status;
 use crate::digest::digest;
@@ -23,7 +23,7 @@ use crate::time::stamp::CLOCK_SKEW;
 
 static NO_SETTINGS: LazyLock<DeskConfig> = LazyLock::new(DeskConfig::default);
 /// The key of a desk's silence. Once dismissed, it is new trouble when the next deadline is missed.
-const SILENCE: &str = "silence";
+pub(crate) const SILENCE: &str = "silence";
 
 /// The word for a desk, from its state, its tier, and whether it is parked or unreadable.
 pub fn condition(desk: &Desk) -> Condition {
@@ -41,6 +41,7 @@ pub fn condition(desk: &Desk) -> Condition {
 }
 
 pub(super) struct Judged<'a> {
+    records: &'a Records,
     id: &'a str,
     record: Option<&'a DeskRecord>,
     status: Option<&'a Status>,
@@ -56,7 +57,11 @@ pub(super) struct Judged<'a> {
     activity: Activity<'a>,
     /// In the order in which they claim the desk's one attention item.
     troubles: Vec<Trouble>,
+    /// Those of them that no file shows any more.
+    vanished: Vec<LastTrouble>,
     parked: bool,
+    /// A person has begun to retire it, and it has not reported since.
+    is_retiring: bool,
     has_entry_ahead: bool,
     /// The entries within seven days, newest first.
     pub week: &'a [Finished],
@@ -85,7 +90,8 @@ impl<'a> Judged<'a> {
         };
         let jobs = file.map(|file| Assessment::new(file, &terms, clock));
         let reported = record.and_then(|record| believed_stamp(record, clock));
-        let updated = reported.max(jobs.as_ref().and_then(Assessment::news).map(Moment::stamp));
+        let news = jobs.as_ref().and_then(Assessment::news).map(Moment::stamp);
+        let updated = reported.max(news);
         let first_job = file.and_then(|file| file.first).map(Moment::stamp);
         let freshness = match (updated, record) {
             (Some(updated), _) => {
@@ -98,6 +104,7 @@ impl<'a> Judged<'a> {
             }
         };
         let mut judged = Self {
+            records,
             id,
             record,
             status,
@@ -110,14 +117,21 @@ impl<'a> Judged<'a> {
             activity: activity::activity(status, jobs.as_ref()),
             jobs,
             troubles: Vec::new(),
+            vanished: Vec::new(),
             parked: false,
+            is_retiring: records.retirements.get(id).is_some_and(|retirement| {
+                let heard = record.map(|record| record.stamped).max(news);
+                !retirement.is_finished && heard <= Some(retirement.at.stamp())
+            }),
             has_entry_ahead: status
                 .and_then(|status| status.week.first())
                 .is_some_and(|entry| is_ahead(entry, clock)),
             week: status.map_or(&[], |status| within_seven_days(&status.week, clock)),
         };
-        let none = BTreeMap::new();
-        judged.find_troubles(records.dismissals.get(id).unwrap_or(&none), records, &terms, clock);
+        if judged.is_retiring {
+            return Self { parked: true, failures: Vec::new(), ..judged };
+        }
+        judged.find_troubles(&terms, clock);
         judged
     }
 
@@ -163,20 +177,36 @@ impl<'a> Judged<'a> {
             }
             _ => (first.since, format!("{name} {}", self.predicate(first))),
         };
-        Some(Attention::new(first.kind, self.id, since, text))
+        let loss =
+            if self.as_vanished(first).is_some() { " (Its file has gone since.)" } else { "" };
+        Some(Attention::new(first.kind, self.id, since, text + loss))
     }
 
     pub fn name(&self) -> &str {
-        self.status.and_then(|status| status.name.as_deref()).unwrap_or(self.id)
+        let own = self.status.and_then(|status| status.name.as_deref());
+        own.or_else(|| self.vanished.first().and_then(|_| vanished::name(self.records, self.id)))
+            .unwrap_or(self.id)
     }
 
-    fn find_troubles(
-        &mut self,
-        dismissals: &BTreeMap<String, Stamp>,
-        records: &Records,
-        terms: &Terms<'_>,
-        clock: &mut Clock,
-    ) {
+    /// With its id, if it needs attention for something that deleting a file would hide.
+    pub fn to_remember(&self) -> Option<(String, TroubledDesk)> {
+        let (records, id) = (self.records, self.id);
+        let last = |trouble: &Trouble| {
+            self.as_vanished(trouble).cloned().unwrap_or_else(|| {
+                let is_silence = trouble.key == SILENCE;
+                let text = if is_silence { self.predicate(trouble) } else { trouble.text.clone() };
+                vanished::to_remember(records, id, Trouble { text, ..trouble.clone() })
+            })
+        };
+        vanished::remember(records, id, self.undismissed().map(last)).map(|it| (id.to_owned(), it))
+    }
+
+    fn as_vanished(&self, trouble: &Trouble) -> Option<&LastTrouble> {
+        self.vanished.iter().find(|last| last.trouble.key == trouble.key)
+    }
+
+    fn find_troubles(&mut self, terms: &Terms<'_>, clock: &mut Clock) {
+        let (records, id) = (self.records, self.id);
         let unreadable = self.failures.iter().map(|(since, cause)| {
             keyed(
                 "file",
@@ -192,18 +222,25 @@ impl<'a> Judged<'a> {
             .extend(self.record.and_then(|record| activity::own_block(record, self.jobs.as_ref())));
         troubles.extend(self.record.and_then(activity::unknown_state));
         for trouble in &mut troubles {
-            trouble.dismissed = dismissals.get(&trouble.key).is_some_and(|at| trouble.since <= *at);
+            trouble.dismissed = records.is_dismissed(id, trouble);
         }
+        self.vanished = vanished::troubles(records, id, self.jobs.as_ref());
+        self.vanished.retain(|last| troubles.iter().all(|it| it.key != last.trouble.key));
+        troubles.extend(self.vanished.iter().map(|last| last.trouble.clone()));
         self.parked = troubles.iter().all(|trouble| trouble.dismissed)
             && self.failures.is_empty()
             && self.is_off_duty(terms);
         let Freshness { tier, lapses, .. } = self.freshness;
-        if !self.parked && (tier.is_stale() || tier == Tier::Unknown) {
+        // What it was last seen in says more than that it has no file.
+        let is_unknown = tier == Tier::Unknown && self.vanished.is_empty();
+        let is_known = troubles.iter().any(|trouble| trouble.key == SILENCE);
+        if !self.parked && !is_known && (tier.is_stale() || is_unknown) {
             let kind =
                 if tier == Tier::Unknown { AttentionKind::Unknown } else { AttentionKind::Stale };
             let mut silence = Trouble::new(SILENCE.to_owned(), kind, lapses, String::new());
-            if let Some(&dismissed) =
-                dismissals.get(SILENCE).filter(|at| lapses <= **at || self.updated.is_none())
+            if let Some(dismissed) = records
+                .dismissed_at(id, SILENCE)
+                .filter(|at| lapses <= *at || self.updated.is_none())
             {
                 let next = next_lapse(dismissed, terms, records.config.tiers);
                 silence.dismissed = clock.has_reached(dismissed) && !clock.has_reached(next);
@@ -227,7 +264,7 @@ impl<'a> Judged<'a> {
         rests || self.activity.state == Some(State::Parked)
     }
 
-    fn undismissed(&self) -> impl Iterator<Item = &Trouble> {
+    pub fn undismissed(&self) -> impl Iterator<Item = &Trouble> {
         self.troubles.iter().filter(|trouble| !trouble.dismissed)
     }
 
@@ -268,6 +305,7 @@ impl<'a> Judged<'a> {
     /// Continues a sentence that begins with the desk's name.
     fn predicate(&self, trouble: &Trouble) -> String {
         let silence = match trouble.kind {
+            _ if self.as_vanished(trouble).is_some() => return trouble.text.clone(),
             AttentionKind::Unknown => return "is on the roster but has no status file.".to_owned(),
             AttentionKind::Stale if self.updated.is_none() => "has no usable stamp",
             // Something has been heard since, but not that the work was done.
@@ -350,7 +388,16 @@ impl<'a> Judged<'a> {
         let in_documents =
             self.documents.into_iter().flatten().filter_map(|document| document.problem.as_ref());
         let failures = self.failures.iter().map(|(_, cause)| cause.clone());
-        failures.chain(ahead).chain(early).chain(in_the_file.chain(in_documents).cloned())
+        let retiring = self
+            .is_retiring
+            .then(|| "Its retirement has not been finished; retire it again.".to_owned());
+        let vanished = vanished::problem(self.id, &self.vanished, self.record.is_some());
+        failures
+            .chain(vanished)
+            .chain(retiring)
+            .chain(ahead)
+            .chain(early)
+            .chain(in_the_file.chain(in_documents).cloned())
     }
 }
 

@@ -6,6 +6,7 @@ mod freshness;
 mod runs;
 mod seating;
 mod tiers;
+mod vanished;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
@@ -16,11 +17,14 @@ use lamplight_shared::wording::{BOARD_TEXT_LIMIT, cut};
 use lamplight_shared::{Attention, AttentionKind, Board, Desk, DeskDetail, Room, Stamp, Tier};
 
 use self::desk::Judged;
+use crate::desks::last_trouble::LastTroubles;
 use crate::digest::digest;
+use crate::jobs::assess::{Fate, is_of_a_job};
 use crate::receipts::producer;
 use crate::records::Records;
 use crate::time::clock::Clock;
 
+pub(crate) use self::desk::SILENCE;
 pub use self::desk::condition;
 pub use self::runs::all_runs;
 
@@ -28,6 +32,8 @@ pub struct Judgement {
     pub board: Board,
     /// The first instant after `now` at which the same records could give another board.
     pub next_change: Option<Stamp>,
+    /// For the records of the next judgement.
+    pub last_troubles: LastTroubles,
 }
 
 pub fn board(records: &Records, now: Stamp) -> Judgement {
@@ -78,7 +84,11 @@ pub fn board(records: &Records, now: Stamp) -> Judgement {
     board.roster = short_hash(digest(&seats));
     let is_blind = records.faults.contains_key(Records::FOLDER);
     board.tier = if is_blind { Tier::Unknown } else { studio_tier(&board.desks) };
-    Judgement { board, next_change: clock.next_change }
+    let last_troubles = match is_blind {
+        true => LastTroubles::clone(&records.last_troubles),
+        false => LastTroubles { desks: everyone.iter().filter_map(Judged::to_remember).collect() },
+    };
+    Judgement { board, next_change: clock.next_change, last_troubles }
 }
 
 /// A desk's detail, less the texts of its bio and report. `entry` is its entry on the board.
@@ -96,6 +106,21 @@ pub fn would_clear(records: &Records, id: &str, now: Stamp) -> bool {
 pub fn jobs(records: &Records, id: &str, now: Stamp) -> Vec<JobRow> {
     let jobs = Judged::new(records, id, &mut Clock::new(now)).jobs;
     jobs.map(|jobs| jobs.rows(id)).unwrap_or_default()
+}
+
+/// The keys of the troubles of a desk's jobs that nobody has dismissed.
+pub(crate) fn job_troubles(records: &Records, id: &str, now: Stamp) -> Vec<String> {
+    if !records.jobs.contains_key(id) {
+        return Vec::new();
+    }
+    let desk = Judged::new(records, id, &mut Clock::new(now));
+    desk.undismissed().filter(|it| is_of_a_job(it)).map(|it| it.key.clone()).collect()
+}
+
+/// Of the jobs that had the troubles with these keys, and are still in the desk's file.
+pub(crate) fn worst_fate(records: &Records, id: &str, keys: &[String], now: Stamp) -> Option<Fate> {
+    let jobs = Judged::new(records, id, &mut Clock::new(now)).jobs?;
+    keys.iter().filter_map(|key| jobs.fate(key)).max()
 }
 
 fn studio_tier(desks: &[Desk]) -> Tier {

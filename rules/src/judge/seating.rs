@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use lamplight_shared::Room;
 use unicode_normalization::UnicodeNormalization;
 
+use super::vanished;
 use crate::records::Records;
 
 const DEFAULT_NAME: &str = "Main floor";
@@ -35,13 +36,13 @@ pub(super) fn plan(records: &Records) -> (Vec<&str>, Vec<Seats<'_>>) {
         records.desks.keys().map(|id| (id.as_str(), roster.remove(id.as_str()))).collect();
     desks.extend(roster.into_iter().map(|(id, room)| (id, Some(room))));
     // A desk that has settings is expected, even if no room seats it.
-    desks.extend(config.desks.keys().chain(records.jobs.keys()).map(|id| (id.as_str(), None)));
+    let others = config.desks.keys().chain(records.jobs.keys()).chain(vanished::desks(records));
+    desks.extend(others.map(|id| (id.as_str(), None)));
     desks.sort_by_key(|(id, _)| *id);
     desks.dedup_by_key(|(id, _)| *id);
     for (index, (id, seat)) in desks.iter().enumerate() {
         let room = seat.unwrap_or_else(|| {
-            let named = || records.desks.get(*id)?.status.as_ref()?.room.as_deref();
-            let name = named().unwrap_or(DEFAULT_NAME);
+            let name = vanished::room(records, id).unwrap_or(DEFAULT_NAME);
             let slug = slugify(name);
             let name = if slug == Room::DEFAULT { DEFAULT_NAME } else { name };
             let room = *room_by_alias.entry(slug).or_insert_with_key(|slug| {

@@ -57,6 +57,7 @@ pub struct Monitor {
     pub(crate) history: Arc<Recorder>,
     pub(crate) inbox: Arc<Inbox>,
     alerter: Arc<Alerter>,
+    remembered: Arc<Remembered>,
     _supervisor: Arc<Supervisor>,
     storage: Storage,
     _lease: Box<dyn Lease>,
@@ -77,8 +78,14 @@ impl Monitor {
 
         inbox.inform(&mut reader, clock::now());
         let remembered = Remembered::start(&supervisor, state.clone(), inbox.clone());
-        let live =
-            watch::start(&supervisor, &storage, reader, &inbox, remembered, settings.frozen_after);
+        let live = watch::start(
+            &supervisor,
+            &storage,
+            reader,
+            &inbox,
+            remembered.clone(),
+            settings.frozen_after,
+        );
         let history = Recorder::start(&supervisor, state, live.clone(), inbox.clone());
         let (board, recorder) = (live.clone(), history.clone());
         alerter.start(
@@ -93,6 +100,7 @@ impl Monitor {
             history,
             inbox,
             alerter,
+            remembered,
             _supervisor: supervisor,
             storage,
             _lease: lease,
@@ -110,9 +118,9 @@ impl Monitor {
 
     /// Stores what is only in memory, waiting a few seconds at most.
     pub fn save(&self) {
-        let is_saved = [self.history.flush(), self.alerter.flush()];
+        let is_saved = [self.history.flush(), self.alerter.flush(), self.remembered.flush()];
         if is_saved.contains(&false) {
-            tracing::warn!("the latest history or alerts were not saved");
+            tracing::warn!("the latest history, alerts or troubles were not saved");
         }
     }
 }

@@ -1,28 +1,36 @@
 //! Stores what the server must know of its office after a restart.
 
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
+use lamplight_rules::desks::last_trouble::LastTroubles;
 use lamplight_rules::records::Records;
 use lamplight_store::Store;
 
-use crate::reader::Reader;
+use crate::reader::{LAST_TROUBLES, Reader, would_be_hidden};
 use crate::state::StateFile;
 use crate::state::config::{LastConfig, LastOffice};
 use crate::tasks::{Inbox, Saver, Supervisor};
 use crate::{Result, locked};
 
 const SUBJECT: &str = "last-config";
+/// A desk may word its trouble anew with every report.
+const SAVE_WORDS_EVERY: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Remembered {
     unsaved_config: Mutex<Option<LastConfig>>,
     office: Mutex<Option<LastOffice>>,
     saver: Arc<Saver>,
+    /// The troubles that were last to be saved, and when that was asked for.
+    troubles: Mutex<Option<(Arc<LastTroubles>, Instant)>>,
+    troubles_saver: Arc<Saver>,
 }
 
 impl Remembered {
     pub fn start(supervisor: &Supervisor, state: Arc<dyn Store>, inbox: Arc<Inbox>) -> Arc<Self> {
         let remembered = Arc::new(Self::default());
+        remembered.start_saving_troubles(supervisor, state.clone(), inbox.clone());
         let saving = remembered.clone();
         let report = move |cause: Option<&str>| {
             let sentence = |cause| {
@@ -41,12 +49,47 @@ impl Remembered {
             self.saver.request();
         }
         let records = reader.records();
+        self.update_troubles(&records.last_troubles);
         if !records.faults.contains_key(Records::FOLDER) {
             let office = LastOffice { was_in_use: records.has_anything() };
             if locked(&self.office).replace(office) != Some(office) {
                 self.saver.request();
             }
         }
+    }
+
+    /// Waits briefly for the troubles, and says whether they are stored.
+    pub fn flush(&self) -> bool {
+        self.troubles_saver.flush()
+    }
+
+    fn update_troubles(&self, latest: &Arc<LastTroubles>) {
+        let mut troubles = locked(&self.troubles);
+        let can_wait = troubles.as_ref().is_some_and(|(earlier, at)| {
+            Arc::ptr_eq(earlier, latest)
+                || (at.elapsed() < SAVE_WORDS_EVERY && earlier.guards_the_same(latest))
+        });
+        if !can_wait {
+            *troubles = Some((latest.clone(), Instant::now()));
+            self.troubles_saver.request();
+        }
+    }
+
+    fn start_saving_troubles(
+        self: &Arc<Self>,
+        supervisor: &Supervisor,
+        state: Arc<dyn Store>,
+        inbox: Arc<Inbox>,
+    ) {
+        let remembered = self.clone();
+        let save = move || {
+            let Some((troubles, _)) = locked(&remembered.troubles).clone() else { return Ok(()) };
+            if *troubles == LastTroubles::load(&*state)? { Ok(()) } else { troubles.save(&*state) }
+        };
+        let report = move |cause: Option<&str>| {
+            inbox.set_fault(LAST_TROUBLES, cause.map(|cause| would_be_hidden(&cause)));
+        };
+        self.troubles_saver.start(supervisor, "troubles", save, report);
     }
 
     fn save(&self, state: &dyn Store) -> Result<()> {

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use lamplight_rules::judge::{self, Judgement};
 use lamplight_shared::Stamp;
 use lamplight_store::{Prefix, Store, Subscription, clock};
 
@@ -36,13 +35,13 @@ struct Watch {
 pub(super) fn start(
     supervisor: &Supervisor,
     storage: &Storage,
-    reader: Reader,
+    mut reader: Reader,
     inbox: &Arc<Inbox>,
     remembered: Arc<Remembered>,
     frozen_after: Duration,
 ) -> Arc<Live> {
     let now = clock::now();
-    let Judgement { board, next_change } = judge::board(reader.records(), now);
+    let (board, next_change) = reader.judge(now);
     let live = Arc::new(Live::new(board, reader.records().clone(), now, frozen_after));
     let watch = Arc::new(Watch {
         storage: storage.clone(),
@@ -89,6 +88,7 @@ impl Watch {
             if is_rescan || !changes.paths.is_empty() || reader.has_news_of_upstream() {
                 reader.refresh(changes, clock::now());
             }
+            reader.follow_decisions(clock::now());
             if is_rescan {
                 rescan_due = began + (100 * began.elapsed()).clamp(RESCAN, SLOWEST_RESCAN);
             }
@@ -111,7 +111,7 @@ impl Watch {
         if is_in_time && Arc::ptr_eq(&latest.records, reader.records()) {
             return next_change;
         }
-        let Judgement { board, next_change } = judge::board(reader.records(), now);
+        let (board, next_change) = reader.judge(now);
         self.live.publish(board, reader.records().clone(), now);
         next_change
     }

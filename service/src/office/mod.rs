@@ -13,6 +13,7 @@ pub const JOBS: &str = "jobs";
 pub(crate) const NOTES: &str = "notes";
 pub(crate) const RECEIPTS: &str = "receipts";
 pub(crate) const REPORTS: &str = "reports";
+pub(crate) const RETIRED: &str = "retired";
 pub const RUNS: &str = "runs";
 
 /// The existing `<stem>.json`, whatever the case of its extension, or else its usual name.

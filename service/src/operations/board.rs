@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use lamplight_rules::desks::last_trouble::LastTroubles;
 use lamplight_rules::jobs::log;
 use lamplight_rules::limits::LONGEST_SNOOZE;
 use lamplight_rules::records::Records;
@@ -41,8 +42,28 @@ pub struct Snooze {
 pub(super) fn get(call: &Call<'_>, _: BoardQuery) -> Result<Board> {
     match call.monitor {
         Some(monitor) => Ok(Board::clone(&monitor.live.snapshot()?.board)),
-        None => at(call, clock::now()),
+        None => judge_and_remember(call),
     }
+}
+
+/// An office may have no server, and only `status` to see that a desk was in trouble.
+fn judge_and_remember(call: &Call<'_>) -> Result<Board> {
+    let now = clock::now();
+    let mut reader = Reader::read(call.storage, now).require_config()?;
+    let earlier = reader.records().last_troubles.clone();
+    let (board, _) = reader.judge(now);
+    let latest = &reader.records().last_troubles;
+    if let Some(state) = call.storage.reachable_state().filter(|_| !Arc::ptr_eq(&earlier, latest)) {
+        // The board is right without this, and its reader may have no leave to write there.
+        let _ = LastTroubles::update(state, |stored| {
+            // What a server has stored meanwhile is newer.
+            if *stored == *earlier {
+                stored.clone_from(latest);
+            }
+            Ok(())
+        });
+    }
+    Ok(board)
 }
 
 pub(super) fn at(call: &Call<'_>, at: Stamp) -> Result<Board> {
@@ -55,8 +76,7 @@ pub(super) fn week(call: &Call<'_>, (): ()) -> Result<Week> {
 
 pub(super) fn desk(call: &Call<'_>, (): ()) -> Result<DeskDetail> {
     with_board(call, |board, records, at| {
-        let missing = || Error::new(ErrorCode::NotFound, "There is no desk with this id.");
-        let entry = board.desk(call.id).ok_or_else(missing)?;
+        let entry = board.desk(call.id).ok_or_else(no_such_desk)?;
         let mut detail = reader::detail(&*call.storage.office, records, entry, at);
         detail.more.history = call.monitor.map(|monitor| monitor.history.strip(call.id));
         // The board's own account of the jobs stands even if their log cannot be read.
@@ -90,8 +110,12 @@ pub(super) fn snooze(call: &Call<'_>, Snooze { kind, subject, length }: Snooze) 
     Ok(())
 }
 
+pub(super) fn no_such_desk() -> Error {
+    Error::new(ErrorCode::NotFound, "There is no desk with this id; `lamplight status` lists them.")
+}
+
 /// `read` is given the board, and the records and the instant that it was judged from.
-fn with_board<T>(
+pub(super) fn with_board<T>(
     call: &Call<'_>,
     read: impl FnOnce(&Board, &Arc<Records>, Stamp) -> Result<T>,
 ) -> Result<T> {

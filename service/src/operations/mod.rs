@@ -4,12 +4,14 @@
 mod access;
 mod board;
 pub mod desks;
+mod dismiss;
 mod hosts;
 pub mod jobs;
 pub mod notes;
 mod operation;
 mod pings;
 pub mod receipts;
+mod retire;
 pub mod runs;
 
 use lamplight_rules::desks::report::Report;
@@ -23,6 +25,7 @@ use lamplight_rules::receipts::verdict::{CycleVerdict, Question};
 use lamplight_rules::runs::change::{Change, Outcome};
 use lamplight_rules::runs::log::Entry;
 use lamplight_rules::runs::plan::Plan;
+use lamplight_shared::board::Trouble;
 use lamplight_shared::history::Week;
 use lamplight_shared::jobs::JobRow;
 use lamplight_shared::receipts::{History, Producer};
@@ -32,6 +35,7 @@ use lamplight_shared::{Board, DeskDetail, Stamp};
 pub use self::access::NewToken;
 pub use self::board::{BoardQuery, Snooze};
 use self::desks::{Saved, StatusFile, amendment, whole_status};
+pub use self::dismiss::Dismissal;
 use self::jobs::JobsQuery;
 use self::notes::NotesQuery;
 pub(crate) use self::operation::READ_ONLY;
@@ -39,6 +43,7 @@ pub use self::operation::{Call, Command, Effect, Operation, Routed, Visitor};
 use self::operation::{json, nothing, operations, query};
 pub use self::pings::Pinged;
 use self::receipts::{KeyChange, ReceiptsQuery};
+pub use self::retire::Retired;
 use self::runs::{DiagnosisQuery, RunsQuery};
 use crate::state::access::Token;
 
@@ -65,6 +70,12 @@ operations! {
         /// Amends a desk's status, and stamps it.
         AmendStatus(Report) -> Saved = desks::amend, ChangesOffice, Desk,
             PATCH "/api/desks/{id}" amendment;
+        /// Dismisses those of a desk's troubles that a person was shown, and returns them.
+        DismissTroubles(Dismissal) -> Vec<Trouble> = dismiss::chosen, ChangesState, Person,
+            POST "/api/desks/{id}/dismiss" json;
+        /// Archives a desk's files, takes it out of the config and revokes its tokens.
+        RetireDesk(()) -> Retired = retire::retire, ChangesOffice, Person,
+            POST "/api/desks/{id}/retire" nothing;
 
         /// Takes in the latest description of one of a desk's jobs.
         ReportJob(JobReport) -> Saved = jobs::report, ChangesOffice, Desk,
@@ -125,6 +136,8 @@ operations! {
         GetBoardAt(Stamp) -> Board = board::at, Reads, Local;
         /// The board's producers, without the cost of its desks and runs.
         ListProducers(()) -> Vec<Producer> = receipts::producers, Reads, Local;
+        /// Dismisses every trouble that a desk has now, and returns them.
+        DismissAll(()) -> Vec<Trouble> = dismiss::all, ChangesState, Local;
         /// Returns the token, which cannot be recovered later.
         CreateToken(NewToken) -> String = access::create_token, ChangesState, Local;
         /// Each token's id and details, oldest first.

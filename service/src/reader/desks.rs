@@ -7,6 +7,7 @@ use std::sync::Arc;
 use lamplight_rules::config::Config;
 use lamplight_rules::desks::record::DeskRecord;
 use lamplight_rules::desks::status::{self, Status};
+use lamplight_rules::digest::digest;
 use lamplight_rules::limits;
 use lamplight_rules::reading::names::desk_id;
 use lamplight_rules::records::Records;
@@ -105,6 +106,7 @@ impl DeskFiles {
         self.removed.retain(|_, (_, when)| now - *when < REMEMBERED_SECONDS);
         let ids: Vec<_> = touched.iter().filter_map(|name| desk_id(name)).collect();
         let readings = in_parallel(&ids, |id| self.read(office, id, &records.config, now));
+        forget_renamed(&ids, &readings, records);
         for (id, reading) in ids.into_iter().zip(readings) {
             let Some((name, Reading { status, version })) = reading else {
                 if records.desks.contains_key(id) {
@@ -157,5 +159,30 @@ impl DeskFiles {
             (_, Err(cause)) => failed(cause.to_string()),
         };
         Some((name.clone(), reading))
+    }
+}
+
+/// A file that was renamed, as a writer's temporary one is, takes its trouble to its new name.
+fn forget_renamed(
+    ids: &[&str],
+    readings: &[Option<(String, Reading)>],
+    records: &mut Arc<Records>,
+) {
+    let known = |id: &str| Some(records.desks.get(id)?.digest);
+    let troubled = ids.iter().zip(readings).filter(|(id, reading)| {
+        reading.is_none() && records.last_troubles.desks.contains_key(**id)
+    });
+    let mut renamed: Vec<_> = troubled.filter_map(|(id, _)| Some((*id, known(id)?))).collect();
+    if renamed.is_empty() {
+        return;
+    }
+    let arrived = ids.iter().zip(readings).filter_map(|(id, reading)| {
+        let content = digest(reading.as_ref()?.1.status.as_ref().ok()?);
+        (known(id) != Some(content)).then_some(content)
+    });
+    let arrived: BTreeSet<_> = arrived.collect();
+    renamed.retain(|(_, content)| arrived.contains(content));
+    for (id, _) in renamed {
+        Arc::make_mut(&mut Arc::make_mut(records).last_troubles).desks.remove(id);
     }
 }

@@ -1,6 +1,7 @@
 //! Keeps an office's records in step with its store, reading only what changed.
 
 mod config;
+mod decisions;
 mod desks;
 mod documents;
 mod jobs;
@@ -12,22 +13,29 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lamplight_rules::config::{Config, FILE_NAME};
+use lamplight_rules::desks::last_trouble::LastTroubles;
+use lamplight_rules::judge::{self, Judgement};
 use lamplight_rules::records::Records;
-use lamplight_shared::Stamp;
+use lamplight_shared::{Board, Stamp};
 use lamplight_store::{Store, io_cause};
 
 use self::config::ConfigFile;
+use self::decisions::DecisionsFile;
 use self::desks::DeskFiles;
 use self::documents::Documents;
 pub use self::documents::detail;
 use self::jobs::JobFiles;
 use self::producers::Producers;
 use self::runs::RunFiles;
+use crate::state::StateFile;
 use crate::state::config::{LastConfig, LastOffice};
 use crate::{Error, Result, Storage, office};
 
 /// The subject of the fault that says that a followed repository is not being heard from.
 pub(crate) const REPOSITORY: &str = "repository";
+
+/// The subject of the fault that says that deleting a desk's file could hide its trouble.
+pub(crate) const LAST_TROUBLES: &str = "last-troubles";
 
 /// What may have changed since the last reading.
 #[derive(Debug, Default)]
@@ -55,6 +63,7 @@ pub struct Reader {
     /// Set until an office that was in use before a restart is seen to hold something.
     must_not_be_empty: bool,
     config: ConfigFile,
+    decisions: DecisionsFile,
     desks: DeskFiles,
     documents: Documents,
     jobs: JobFiles,
@@ -77,7 +86,10 @@ impl Reader {
     ) -> Self {
         let mut reader = Self::resume(storage, Arc::default());
         (reader.config.last_good, reader.must_not_be_empty) = (config, office.was_in_use);
+        reader.recall_troubles(now);
+        reader.decisions.refresh(storage, &mut reader.records, now);
         reader.refresh(Changes::anything(), now);
+        reader.follow_decisions(now);
         reader
     }
 
@@ -87,6 +99,7 @@ impl Reader {
             storage: storage.clone(),
             must_not_be_empty: false,
             config: ConfigFile::default(),
+            decisions: DecisionsFile::default(),
             desks: DeskFiles::expecting(&records),
             documents: Documents::default(),
             jobs: JobFiles::default(),
@@ -104,6 +117,15 @@ impl Reader {
     /// The same allocation for as long as nothing changes and a clone of it is kept.
     pub fn records(&self) -> &Arc<Records> {
         &self.records
+    }
+
+    /// The board and when it next changes. Its troubles are kept for the next judgement.
+    pub(crate) fn judge(&mut self, now: Stamp) -> (Board, Option<Stamp>) {
+        let Judgement { board, next_change, last_troubles } = judge::board(&self.records, now);
+        if last_troubles != *self.records.last_troubles {
+            Arc::make_mut(&mut self.records).last_troubles = Arc::new(last_troubles);
+        }
+        (board, next_change)
     }
 
     /// The config that has come into force since this was last asked, if one has.
@@ -144,6 +166,14 @@ impl Reader {
         self.set_fault(REPOSITORY, unheard, now);
     }
 
+    /// Comes after each reading of the office, which may have caught a retirement half-way. Its
+    /// beginning is then known, and its end is not taken in before the changes that it made.
+    pub fn follow_decisions(&mut self, now: Stamp) {
+        while self.decisions.refresh(&self.storage, &mut self.records, now) {
+            self.refresh(Changes::anything(), now);
+        }
+    }
+
     /// Whether pulling has begun or ceased to fail, which no file's event would tell.
     pub(crate) fn has_news_of_upstream(&self) -> bool {
         let faults = &self.records.faults;
@@ -151,6 +181,14 @@ impl Reader {
         let shown = shown.map(|fault| &fault.cause);
         let repository = self.storage.repository.as_ref();
         repository.is_some_and(|(_, upstream)| upstream.fault().as_ref() != shown)
+    }
+
+    fn recall_troubles(&mut self, now: Stamp) {
+        match self.storage.reachable_state().map(LastTroubles::load) {
+            Some(Ok(last)) => Arc::make_mut(&mut self.records).last_troubles = Arc::new(last),
+            Some(Err(cause)) => self.set_fault(LAST_TROUBLES, Some(would_be_hidden(&cause)), now),
+            None => {}
+        }
     }
 
     fn read_changes(&mut self, mut changes: Changes, now: Stamp) -> Result<(), String> {
@@ -184,6 +222,10 @@ impl Reader {
         self.producers.refresh(&self.storage, &changes, records, now);
         Ok(())
     }
+}
+
+pub(crate) fn would_be_hidden(cause: &dyn std::fmt::Display) -> String {
+    format!("Deleting a desk's file could hide its trouble, because {cause}.")
 }
 
 /// Records that hold the runs alone, without the cost of the desks.

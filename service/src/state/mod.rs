@@ -3,8 +3,10 @@
 pub mod access;
 pub mod config;
 pub mod created;
+mod decisions;
 pub mod history;
 pub mod keys;
+mod last_troubles;
 pub mod output;
 pub mod password;
 pub mod snoozes;

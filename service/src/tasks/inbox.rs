@@ -67,6 +67,11 @@ impl Inbox {
         self.post(|content| content.snoozes = until);
     }
 
+    /// Has the board's task make a pass now.
+    pub fn wake(&self) {
+        self.post(|_| ());
+    }
+
     /// Says whether anything has arrived.
     pub fn wait(&self, longest: Duration) -> bool {
         let waited = self

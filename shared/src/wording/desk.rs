@@ -54,7 +54,11 @@ impl Desk {
             Some(state) if state.word() != condition.word() => {
                 format!("last said {}", state.word())
             }
-            _ if condition == Condition::Unknown && self.tier == Tier::Unknown => {
+            // A problem says why a desk that had a file has none.
+            _ if condition == Condition::Unknown
+                && self.tier == Tier::Unknown
+                && self.problems.is_empty() =>
+            {
                 "on the roster, with no status file".to_owned()
             }
             _ => String::new(),

@@ -85,7 +85,7 @@ fn absent_or_refused<T>(error: &io::Error) -> Result<Option<T>, ReadError> {
     if is_absent(error) { Ok(None) } else { Err(refused(error)) }
 }
 
-fn is_absent(error: &io::Error) -> bool {
+pub(super) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 

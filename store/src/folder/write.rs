@@ -79,6 +79,19 @@ impl<'a> Writer<'a> {
         file.sync_data()
     }
 
+    /// `take_away` is not called if there is nothing at the key. A link is taken, not its target.
+    fn vacate(
+        &self,
+        key: &str,
+        take_away: impl FnOnce() -> io::Result<()>,
+    ) -> Result<(), WriteError> {
+        let vacated = match self.dir.symlink_metadata(key) {
+            Err(error) if read::is_absent(&error) => Ok(()),
+            _ => take_away().and_then(|()| self.dir.open(split(key).0)?.sync_all()),
+        };
+        vacated.map_err(|error| self.folder.not_written(key, error))
+    }
+
     /// A hard link takes no time or space, however large the file is.
     fn link_or_copy(&self, key: &str) -> io::Result<String> {
         let (dir, real) = (&self.dir, resolved(&self.dir, key));
@@ -125,6 +138,19 @@ impl Transaction for Writer<'_> {
 
     fn keep_copy(&mut self, key: &str) -> Result<String, WriteError> {
         self.link_or_copy(key).map_err(|error| self.folder.not_written(key, error))
+    }
+
+    fn rename(&mut self, key: &str, new_key: &str) -> Result<(), WriteError> {
+        let (dir, parent) = (&self.dir, split(new_key).0);
+        self.vacate(key, || {
+            create_folder(dir, parent)?;
+            dir.rename(key, dir, new_key)?;
+            dir.open(parent)?.sync_all()
+        })
+    }
+
+    fn remove(&mut self, key: &str) -> Result<(), WriteError> {
+        self.vacate(key, || self.dir.remove_file(key))
     }
 
     /// Each write was synced as it was made.

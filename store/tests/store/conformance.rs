@@ -25,6 +25,8 @@ macro_rules! suite {
             a_held_lock_holds_up_neither_readers_nor_other_keys,
             a_log_grows_by_what_is_made_of_its_tail,
             the_first_copy_and_the_latest_nine_are_kept,
+            what_is_removed_is_gone_and_removing_it_again_is_no_error,
+            a_document_or_a_whole_prefix_can_be_renamed,
             a_follower_hears_of_changes_at_the_top_and_under_its_prefixes,
             a_lease_has_one_holder_at_a_time
         );
@@ -168,6 +170,35 @@ pub fn the_first_copy_and_the_latest_nine_are_kept(backend: &impl Backend) {
     }
     let kept = (1..=14).filter_map(|number| text(&*store, &format!("a.json.unreadable-{number}")));
     assert_eq!(kept.collect::<Vec<_>>().join(" "), "0 5 6 7 8 9 10 11 12 13");
+}
+
+pub fn what_is_removed_is_gone_and_removing_it_again_is_no_error(backend: &impl Backend) {
+    let (writer, reader) = (backend.connect(), backend.connect());
+    ["runs/a", "runs/b"].iter().for_each(|key| put(&*writer, key, "x"));
+    for key in ["runs/a", "runs/a", "never/made"] {
+        let mut transaction = writer.lock(key).unwrap();
+        transaction.remove(key).unwrap();
+        transaction.commit().unwrap();
+        assert!(!reader.exists(key) && text(&*reader, key).is_none());
+    }
+    assert_eq!(names(&*reader, "runs"), ["b"]);
+}
+
+pub fn a_document_or_a_whole_prefix_can_be_renamed(backend: &impl Backend) {
+    let (writer, reader) = (backend.connect(), backend.connect());
+    let keys = ["a", "reports/a/1", "reports/a/old/2"];
+    keys.iter().chain(&["reports/ab/1"]).for_each(|key| put(&*writer, key, key));
+    for key in ["a", "reports/a", "a", "never/made"] {
+        let mut transaction = writer.lock(key).unwrap();
+        transaction.rename(key, &format!("kept/{key}")).unwrap();
+        transaction.commit().unwrap();
+    }
+    for key in keys {
+        assert_eq!(text(&*reader, &format!("kept/{key}")).as_deref(), Some(key));
+        assert!(!reader.exists(key));
+    }
+    assert_eq!(names(&*reader, "reports"), ["ab"]);
+    assert_eq!(names(&*reader, "kept"), ["a", "reports"]);
 }
 
 pub fn a_follower_hears_of_changes_at_the_top_and_under_its_prefixes(backend: &impl Backend) {

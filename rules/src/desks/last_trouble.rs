@@ -1,0 +1,87 @@
+//! The trouble that each desk was last seen in. It is remembered outside the office, since deleting
+//! a file must not mend anything.
+
+use std::collections::BTreeMap;
+
+use lamplight_shared::board::Trouble;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::record::JobsRecord;
+use crate::jobs::Moment;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LastTroubles {
+    /// Only those that needed attention, by id.
+    pub desks: BTreeMap<String, TroubledDesk>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TroubledDesk {
+    pub(crate) name: Option<String>,
+    pub(crate) room: Option<String>,
+    /// The time of its latest retirement. Any other retirement ends all this.
+    pub(crate) retired: Option<Moment>,
+    pub(crate) troubles: Vec<LastTrouble>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LastTrouble {
+    pub trouble: Trouble,
+    /// Which of the desk's files showed it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_status: bool,
+    pub in_jobs: Option<JobsMark>,
+    /// Set once such a file has been missed: only what is heard after this is news.
+    pub missed: Option<Heard>,
+}
+
+/// Tells a later state of one jobs file from a new file, or from an older copy.
+#[skip_serializing_none]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct JobsMark {
+    first: Option<Moment>,
+    logged: u64,
+}
+
+/// The bot's latest report, and the beginning of the latest work that went well.
+#[skip_serializing_none]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Heard {
+    pub reported: Option<Moment>,
+    pub worked: Option<Moment>,
+}
+
+impl LastTroubles {
+    /// Whether the same desks would stay in trouble if the same files went, whatever the words.
+    pub fn guards_the_same(&self, other: &Self) -> bool {
+        self.guards().eq(other.guards())
+    }
+
+    fn guards(&self) -> impl Iterator<Item = impl PartialEq> {
+        self.desks.iter().flat_map(|(id, desk)| {
+            let guard = move |last: &LastTrouble| {
+                (id, desk.retired, last.in_status, last.in_jobs.is_some(), last.missed)
+            };
+            desk.troubles.iter().map(guard)
+        })
+    }
+}
+
+impl JobsMark {
+    pub fn of(record: &JobsRecord) -> Self {
+        let file = record.file.as_ref();
+        file.map(|file| Self { first: file.first, logged: file.logged }).unwrap_or_default()
+    }
+
+    pub fn is_continued_by(self, record: &JobsRecord) -> bool {
+        let later = Self::of(record);
+        // A late report can move the first job's beginning back, but nothing moves it on.
+        let is_the_same_file =
+            self.first.is_none() || (later.first.is_some() && later.first <= self.first);
+        is_the_same_file && later.logged >= self.logged
+    }
+}
