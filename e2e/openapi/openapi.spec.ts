@@ -92,12 +92,21 @@ async function files(api: Contract, office: Office): Promise<void> {
   office.writeFile("bios/ledger.md", "Keeps the *books*.");
   office.writeFile(`reports/ledger/${ago(0).slice(0, 10)}.md`, "Closed February.");
   const secret = await token(office, "--desk", "ledger");
+  const host = await token(office, "--desks", "web-*");
   const headers = { authorization: `Bearer ${secret}` };
   const desk = { headers, path: { id: "ledger" } };
   for (const method of ["GET", "POST"]) {
     const body = method === "POST" ? "A log" : undefined;
     for (const end of ["", "/"]) await api.call(`${method} /ping/{token}${end}`, 200, { path: { token: secret }, body });
     await api.call(`${method} /ping/{token}/{signal}`, 200, { path: { token: secret, signal: "start" }, body });
+    await api.call(`${method} /api/push/{token}`, 200, { path: { token: secret }, query: { status: "up", msg: "OK" }, body });
+    for (const status of [201, 200]) {
+      const slug = (name: string) => `web-${method.toLowerCase()}-${name}`;
+      const create = { query: { create: "1" }, body };
+      await api.call(`${method} /ping/{token}/{signal}`, status, { ...create, path: { token: host, signal: slug("a") } });
+      await api.call(`${method} /ping/{token}/{slug}/`, status, { ...create, path: { token: host, slug: slug("b") } });
+      await api.call(`${method} /ping/{token}/{slug}/{signal}`, status, { ...create, path: { token: host, slug: slug("c"), signal: "0" } });
+    }
   }
   office.writeFile("ledger.json", "Not JSON, so that the next write has a notice.");
   // The server stamps a status, so it needs no `updated`.

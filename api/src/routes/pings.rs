@@ -97,8 +97,7 @@ async fn receive(
     let mut ping = ping::Request { protocol, signal: &signal, query, body: &body }
         .read()
         .map_err(|sentence| ErrorResponse::new(ErrorCode::Invalid, sentence))?;
-    // A traced script prints its own ping address, and a preview of that in an alert would ping.
-    ping.text = ping.text.replace(token, "TOKEN");
+    ping.hide(token);
     Ok(app.service.submit(actor, ReceivePing::on(&visitor.id, ping), Ok).await?)
 }
 

@@ -1,4 +1,4 @@
-use lamplight_api::routes;
+use lamplight_api::{PROBE_HEADER, routes};
 use lamplight_service::Need;
 use lamplight_service::state::StateFile;
 use lamplight_service::state::access::{Access, Scope};
@@ -34,6 +34,7 @@ async fn everything_else_is_401_without_credentials_and_before_any_304() {
             .replace("{id}", "ledger")
             .replace("{name}", "app.js")
             .replace("{token}", "guess")
+            .replace("{slug}", "ledger")
             .replace("{signal}", "0")
     });
     let unrouted = [
@@ -97,6 +98,9 @@ async fn a_token_opens_only_its_scope() {
         (Scope::Read, [200, 200, 403]),
         (Scope::Desk("ledger".into()), [403, 200, 403]),
         (Scope::Desk("other".into()), [403, 403, 403]),
+        (Scope::Desks("led*".parse().unwrap()), [403, 200, 403]),
+        (Scope::Desks("*".parse().unwrap()), [403, 200, 403]),
+        (Scope::Desks("led".parse().unwrap()), [403, 403, 403]),
         (Scope::Producer("ledger".into()), [403, 403, 403]),
         (Scope::Runs, [403, 403, 403]),
     ] {
@@ -112,6 +116,63 @@ async fn a_token_opens_only_its_scope() {
             site.get("/", &headers).await.text().contains("Private business"),
             scope == Scope::Read
         );
+    }
+}
+
+/// The routes on which a token passes the gate, when each is asked about `ledger`.
+async fn opened_by(site: &Site, scope: Scope) -> Vec<String> {
+    let bearer = site.bearer(scope);
+    let headers = [("authorization", bearer.as_str()), (PROBE_HEADER, "1")];
+    let mut opened = Vec::new();
+    for route in routes().iter().filter(|route| route.need != Need::Nothing) {
+        let filled = route.path.split('/').map(|segment| match segment {
+            "{token}" => &bearer["Bearer ".len()..],
+            _ if segment.starts_with('{') => "ledger",
+            _ => segment,
+        });
+        let path = filled.collect::<Vec<_>>().join("/");
+        let status = site.send(route.method.as_str(), &path, &headers, "").await.status;
+        assert_ne!(status, 401, "{path}");
+        opened.extend((status != 403).then(|| format!("{} {}", route.method, route.path)));
+    }
+    opened.sort();
+    opened
+}
+
+#[tokio::test]
+async fn on_every_route_a_hosts_token_opens_what_each_of_its_desks_would_and_no_more() {
+    let site = Site::new();
+    let host = |pattern: &str| opened_by(&site, Scope::Desks(pattern.parse().unwrap()));
+    let of_any_desk = ["GET /api/notes", "GET /api/notes/html", "POST /api/notes/index"];
+    for pattern in ["other*", "led", "Ledger", "?"] {
+        assert_eq!(host(pattern).await, of_any_desk, "{pattern}");
+    }
+    let mut of_ledger = opened_by(&site, Scope::Desk("ledger".into())).await;
+    // These have no place for the desk's id.
+    of_ledger.retain(|route| !route.trim_end_matches('/').ends_with("{token}"));
+    for pattern in ["*", "led*", "ledger", "[a-m]edge?"] {
+        assert_eq!(host(pattern).await, of_ledger, "{pattern}");
+    }
+    of_ledger.retain(|route| !route.contains(" /ping/") && !of_any_desk.contains(&route.as_str()));
+    assert_eq!(
+        of_ledger,
+        [
+            "GET /api/desks/{id}",
+            "GET /api/desks/{id}/jobs",
+            "PATCH /api/desks/{id}",
+            "POST /api/desks/{id}/jobs",
+            "POST /api/desks/{id}/notes",
+            "PUT /api/desks/{id}",
+        ]
+    );
+}
+
+#[tokio::test]
+async fn no_other_kind_of_token_pings() {
+    let site = Site::new();
+    for scope in [Scope::Read, Scope::Runs, Scope::Producer("ledger".into())] {
+        let opened = opened_by(&site, scope).await;
+        assert!(!opened.is_empty() && opened.iter().all(|route| !route.contains("{token}")));
     }
 }
 

@@ -10,6 +10,7 @@ mod hooks;
 mod metrics;
 mod notes;
 mod outward;
+mod pings;
 mod racing;
 mod receipts;
 mod receiver;

@@ -1,4 +1,4 @@
-//! The ways in: `report`, `wrap`, HTTP and pings.
+//! The ways in: `report`, `wrap` and HTTP.
 
 use std::fs;
 use std::process::Stdio;
@@ -7,7 +7,7 @@ use lamplight_shared::{State, Tier};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, assert_mentions, eventually, header};
+use crate::support::{Sandbox, assert_mentions, eventually};
 
 const DESK: &[&str] = &["--desk", "job"];
 
@@ -169,60 +169,6 @@ fn only_its_own_token_writes_a_desk_and_the_server_stamps_it() {
     );
     send("PUT", &own, r#"{"state": "parked"}"#);
     assert_eq!(file(&sandbox).as_object().unwrap().len(), 2);
-}
-
-#[test]
-fn pings_follow_the_protocol_and_their_token_stays_out_of_the_log() {
-    let sandbox = Sandbox::new();
-    let served =
-        sandbox.start(sandbox.command(&["serve", "--log", "debug"]).env("LAMPLIGHT_PASSWORD", "x"));
-    let token = sandbox.ok(&["token", "new", "--desk", "job"]);
-    let long_log = format!("{}No disk\n\n", "working\n".repeat(50_000));
-    for (method, signal, body, state, is_stamped) in [
-        ("GET", "/start", "", "working", false),
-        ("POST", "/log", "Half way", "working", false),
-        ("HEAD", "", "", "idle", true),
-        ("POST", "/3", &long_log, "blocked", true),
-        ("GET", "/start?rid=1", "", "blocked", false),
-        ("GET", "/0", "", "idle", true),
-        ("GET", "/fail", "", "blocked", true),
-        ("POST", "/", "", "idle", true),
-    ] {
-        let mut old = if sandbox.path("office/job.json").exists() {
-            file(&sandbox)
-        } else {
-            json!({ "state": "idle" })
-        };
-        old["updated"] = "2026-01-01T00:00:00Z".into();
-        sandbox.write("job.json", old.to_string());
-        let answer = served.send(method, &format!("ping/{token}{signal}"), &[], body);
-        assert_eq!(
-            (answer.status().as_u16(), header(&answer, "ping-body-limit")),
-            (200, "10000"),
-            "{signal}"
-        );
-        assert_eq!(
-            (&file(&sandbox)["state"], file(&sandbox)["updated"] != old["updated"]),
-            (&json!(state), is_stamped),
-            "{signal}"
-        );
-        assert!(signal != "/3" || file(&sandbox)["block"] == "exit status 3: No disk");
-    }
-    served.board_when(|board| {
-        board.desks.first().is_some_and(|desk| desk.doing == "Half way" && desk.tier == Tier::Fresh)
-    });
-    let refused = [
-        format!("{token}/256"),
-        format!("{token}/other"),
-        served.token.clone(),
-        token.replace('-', "0"),
-    ];
-    assert_eq!(
-        refused.map(|rest| served.get(&format!("ping/{rest}"), &[]).status()),
-        [400, 400, 403, 401]
-    );
-    let log = fs::read_to_string(sandbox.path("log")).unwrap();
-    assert!(log.contains("/ping/{token}") && !log.contains(&token));
 }
 
 #[test]

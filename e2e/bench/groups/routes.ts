@@ -39,10 +39,11 @@ export async function* measure(): AsyncIterable<Timing> {
   for (const desks of SIZES) {
     using office = busyOffice(desks);
     const pingToken = (await office.run("token", "new", "--desk", deskId(1))).trim();
+    const hostToken = (await office.run("token", "new", "--desks", "*")).trim();
     await using server = await Server.serve(office);
     const client = await BoardClient.signIn(server);
     // Reads come first, since every write makes the server judge the office again meanwhile.
-    const cases = [...(await reads(office, server, client)), ...writes(office, server, pingToken)];
+    const cases = [...(await reads(office, server, client)), ...writes(office, server, pingToken, hostToken)];
     requireTimed(offered, cases.map(({ route }) => route));
     const agent = new Agent({ keepAlive: true });
     for (const timed of cases) {
@@ -101,7 +102,7 @@ async function reads(office: Office, server: Server, client: BoardClient): Promi
   ];
 }
 
-function writes(office: Office, server: Server, pingToken: string): Case[] {
+function writes(office: Office, server: Server, pingToken: string, hostToken: string): Case[] {
   const [program = "", ...words] = timedRun(office);
   const resetRun = () => {
     execFileSync(program, words);
@@ -116,9 +117,10 @@ function writes(office: Office, server: Server, pingToken: string): Case[] {
     // The server allows ten sign-ins a minute, and this group makes them all.
     samples: 3,
   };
-  const pings = ["/ping/*", "/ping/*/", "/ping/*/*"].flatMap((path) =>
-    ["GET", "POST"].map((method) => ({ route: `${method} ${path}`, names: [pingToken, "start"] })),
-  );
+  const pings = ["GET", "POST"].flatMap((method) => [
+    ...["/ping/*", "/ping/*/", "/ping/*/*", "/api/push/*"].map((path) => ({ route: `${method} ${path}`, names: [pingToken, "0"] })),
+    ...["/ping/*/*/", "/ping/*/*/*"].map((path) => ({ route: `${method} ${path}`, names: [hostToken, deskId(1), "0"] })),
+  ]);
   return [
     { route: "GET /login", status: 303 },
     { route: "POST /login", ...signIn },

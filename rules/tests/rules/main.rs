@@ -6,6 +6,7 @@ mod config;
 mod deltas;
 mod history;
 mod outbox;
+mod pings;
 mod readers;
 mod reading;
 mod receipts;

@@ -9,22 +9,24 @@ use lamplight_shared::wording::cut;
 pub use self::request::{Protocol, Request, is_slug};
 pub use self::signal::{Failure, Signal};
 use super::assess::PING;
-use super::{Ending, Job, JobsFile, Moment, Outcome, Output};
+use super::{Ending, Job, JobsFile, Moment, Outcome, Output, cause};
 use crate::config::DeskConfig;
 use crate::time::cadence::Period;
 
 /// In milliseconds. So soon after a run's end, the same word about it is a retry or a straggler.
 /// Any later, its id is being used again.
 const REPEAT_WITHIN: i64 = MINUTE * 1_000;
-const LONGEST_WORDS: usize = 200;
+/// In characters.
+const LONGEST_GIST: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ping {
     pub signal: Signal,
     /// Pairs a start with its ending.
     pub run: Option<String>,
-    /// Its body, and any message in its query.
-    pub text: String,
+    pub body: String,
+    /// From its query. It says more than the body does.
+    pub message: String,
     /// Whether it may make a desk that a slug names.
     pub creates: bool,
 }
@@ -35,12 +37,7 @@ impl Ping {
         // Only what begins later mends a failure, so no two pings may share an instant.
         let latest = file.jobs.iter().map(|job| job.news).chain(file.cleared).max();
         let now = latest.map_or(now, |latest| now.max(latest + 1));
-        let words = self
-            .text
-            .lines()
-            .map(str::trim)
-            .rfind(|line| !line.is_empty())
-            .map(|words| cut(words, LONGEST_WORDS));
+        let words = gist(&self.message).or_else(|| gist(&self.body));
         match &self.signal {
             Signal::Start => self.start(file, words, now),
             Signal::Log => Vec::from_iter(self.log(file, words)),
@@ -62,8 +59,16 @@ impl Ping {
 
     /// What a failure printed. Its cause is already in its ending.
     pub fn into_output(self) -> Option<Output> {
-        let is_kept = matches!(self.signal, Signal::Failure(_)) && !self.text.trim().is_empty();
-        is_kept.then_some(Output { text: self.text, cause: None })
+        let text = format!("{}\n{}", self.body.trim_end(), self.message);
+        let is_kept = matches!(self.signal, Signal::Failure(_)) && !text.trim().is_empty();
+        is_kept.then(|| Output { text: cause::as_shown(text.trim()), cause: None })
+    }
+
+    /// A traced script prints its own ping address, and a preview of that in an alert would ping.
+    pub fn hide(&mut self, token: &str) {
+        for text in [&mut self.body, &mut self.message] {
+            *text = text.replace(token, "TOKEN");
+        }
     }
 
     fn start(&self, file: &JobsFile, doing: Option<String>, now: Moment) -> Vec<Job> {
@@ -135,6 +140,17 @@ impl Ping {
     fn id_prefix(&self) -> String {
         format!("{}.", self.run.as_deref().unwrap_or(PING))
     }
+}
+
+/// A line by itself was written to be read, even if in a log it would pass for a progress meter,
+/// as `Disk at 97%` would.
+fn gist(text: &str) -> Option<String> {
+    let only_line = || {
+        let shown = cause::as_shown(text).trim().to_owned();
+        let is_a_trailer = shown.starts_with("[runitor]");
+        Some(shown).filter(|line| !line.is_empty() && !line.contains('\n') && !is_a_trailer)
+    };
+    cause::of(text).or_else(only_line).map(|line| cut(&line, LONGEST_GIST))
 }
 
 /// The settings of a desk that a ping made, until someone gives it a cadence: Healthchecks' own

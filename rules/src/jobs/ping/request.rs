@@ -50,8 +50,8 @@ impl Request<'_> {
                 quoted(self.signal)
             )
         })?;
-        let text = decode(self.body).text.into_owned();
-        let mut ping = self.failure_in_form(&text).unwrap_or(Ping::new(signal, text));
+        let body = decode(self.body).text.into_owned();
+        let mut ping = self.failure_in_form(&body).unwrap_or(Ping::new(signal, body));
         let mut unclear = None;
         let mut has_bad_run = false;
         for (name, value) in parameters(self.query) {
@@ -88,8 +88,8 @@ impl Request<'_> {
 }
 
 impl Ping {
-    fn new(signal: Signal, text: String) -> Self {
-        Self { signal, run: None, text, creates: false }
+    fn new(signal: Signal, body: String) -> Self {
+        Self { signal, run: None, body, message: String::new(), creates: false }
     }
 
     /// `None` if the parameter is not understood.
@@ -99,7 +99,7 @@ impl Ping {
             "rid" => self.run = Some(is_uuid(value).then(|| value.to_lowercase())?),
             "series" => self.run = Some(format!("{:016x}", stable_digest(value))),
             "create" => self.creates = truth(value)?,
-            _ if is_message(name) => self.add_line(value),
+            _ if is_message(name) => value.clone_into(&mut self.message),
             // A client has put its signal after the query.
             _ if value.ends_with("/fail") => self.weigh(Signal::failed()),
             _ if IGNORED.contains(&name) => {}
@@ -113,7 +113,7 @@ impl Ping {
             _ => {
                 let signal = Signal::of_parameter(name, value)?;
                 if name == "error" && truth(&value.to_lowercase()).is_none() {
-                    self.add_line(value);
+                    value.clone_into(&mut self.message);
                 }
                 self.weigh(signal);
             }
@@ -123,13 +123,6 @@ impl Ping {
 
     fn weigh(&mut self, signal: Signal) {
         self.signal = signal.max(self.signal.clone());
-    }
-
-    fn add_line(&mut self, line: &str) {
-        if !self.text.is_empty() && !self.text.ends_with('\n') {
-            self.text.push('\n');
-        }
-        self.text.push_str(line);
     }
 }
 

@@ -84,8 +84,6 @@ proptest! {
         Report::read(&damaged(&text, &damage)).err().inspect(|cause| assert_has_remedy(cause));
     }
 
-    // PORT ME: a_ping_that_fails_is_blocked_whatever_its_body
-
     #[test]
     fn a_config_reads_the_same_however_it_was_saved_and_a_misspelt_setting_is_named(
         name in words(),
