@@ -1,13 +1,13 @@
 //! A command run on the user's behalf. Its streams, signals and exit code pass through.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, PipeWriter, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use lamplight_store::io_cause;
 use rustix::io::Errno;
@@ -19,6 +19,9 @@ use signal_hook::low_level::emulate_default_handler;
 
 /// How long a child that is told to stop has before it is killed.
 const GRACE: Duration = Duration::from_secs(3);
+
+/// What stands in for standard output and standard error, where they are not this process's own.
+pub type Streams = [Option<PipeWriter>; 2];
 
 pub struct Child {
     target: Target,
@@ -39,12 +42,30 @@ pub struct Ending {
     pub words: String,
 }
 
+/// A signal that this process has received.
+#[derive(Clone, Copy)]
+pub struct Caught {
+    pub number: i32,
+    pub at: Instant,
+    /// Ctrl-C or Ctrl-\, which a terminal sends to our whole group by itself.
+    pub is_from_the_keyboard: bool,
+}
+
+/// Where signals go.
+struct Forwarding {
+    target: Option<Target>,
+    listener: Option<Box<dyn Fn(Caught) + Send>>,
+    /// One that came while there was no child, which a child that is just starting must still get.
+    missed: Option<Signal>,
+}
+
 impl Child {
     /// `line` is the program and its arguments.
     pub fn start(
         line: &[OsString],
         variables: &[(&str, String)],
         leads_a_group: bool,
+        [output, errors]: Streams,
     ) -> Result<Self, Ending> {
         let not_started = |error: io::Error| Ending {
             code: if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
@@ -52,11 +73,17 @@ impl Child {
         };
         forward_signals().map_err(not_started)?;
         // Held until the child is known, so that no signal falls between the two.
-        let mut current = current();
+        let mut forwarding = forwarding();
         let mut keeper = leads_a_group.then(Keeper::start).flatten();
         let spawn = |program: &OsStr, arguments: &[OsString]| {
             let mut command = Command::new(program);
             command.args(arguments).envs(variables.iter().map(|(name, value)| (name, value)));
+            if let Some(pipe) = &output {
+                command.stdout(pipe.try_clone()?);
+            }
+            if let Some(pipe) = &errors {
+                command.stderr(pipe.try_clone()?);
+            }
             if leads_a_group {
                 command.process_group(0);
                 if io::stdin().is_terminal() {
@@ -74,14 +101,15 @@ impl Child {
         };
         let mut child = spawned.map_err(not_started)?;
         let target = Target { pid: Pid::from_child(&child), leads_a_group };
-        *current = Some(target);
+        forwarding.target = Some(target);
+        forwarding.missed.take().into_iter().for_each(|signal| target.send(signal));
         keeper.iter_mut().for_each(|keeper| keeper.watch_over(target.pid));
         let (sender, ended) = mpsc::channel();
         std::thread::spawn(move || {
             let ending = child
                 .wait()
                 .map_or_else(|error| Ending { code: 1, words: io_cause(&error) }, Ending::from);
-            *self::current() = None;
+            self::forwarding().target = None;
             drop(keeper);
             sender.send(ending)
         });
@@ -131,9 +159,16 @@ impl Drop for Keeper {
     }
 }
 
-fn current() -> MutexGuard<'static, Option<Target>> {
-    static CURRENT: Mutex<Option<Target>> = Mutex::new(None);
-    CURRENT.lock().unwrap_or_else(PoisonError::into_inner)
+fn forwarding() -> MutexGuard<'static, Forwarding> {
+    static FORWARDING: Mutex<Forwarding> =
+        Mutex::new(Forwarding { target: None, listener: None, missed: None });
+    FORWARDING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// From now on, `listener` is told of each signal, and none of them ends this process.
+pub fn listen(listener: impl Fn(Caught) + Send + 'static) -> io::Result<()> {
+    forwarding().listener = Some(Box::new(listener));
+    forward_signals()
 }
 
 /// From now on, signals go to the child while there is one, and otherwise act as they always did.
@@ -155,16 +190,16 @@ fn forward_signals() -> io::Result<()> {
     std::thread::spawn(move || {
         for info in signals.forever() {
             let (number, is_from_the_kernel) = (info.si_signo, info.si_code > 0);
-            match *current() {
+            let is_from_the_keyboard = is_from_the_kernel && [SIGINT, SIGQUIT].contains(&number);
+            let (mut forwarding, signal) = (forwarding(), Signal::from_named_raw(number));
+            if let Some(listener) = &forwarding.listener {
+                listener(Caught { number, at: Instant::now(), is_from_the_keyboard });
+            }
+            match forwarding.target {
+                None if forwarding.listener.is_some() => forwarding.missed = signal,
                 None => _ = emulate_default_handler(number),
-                // A terminal sends these two to our whole group by itself.
-                Some(target)
-                    if !target.leads_a_group
-                        && [SIGINT, SIGQUIT].contains(&number)
-                        && is_from_the_kernel => {}
-                Some(target) => Signal::from_named_raw(number)
-                    .into_iter()
-                    .for_each(|signal| target.send(signal)),
+                Some(target) if is_from_the_keyboard && !target.leads_a_group => {}
+                Some(target) => signal.into_iter().for_each(|signal| target.send(signal)),
             }
         }
     });
@@ -181,13 +216,22 @@ impl Target {
     }
 }
 
+impl Ending {
+    pub fn by_signal(signal: i32) -> Self {
+        Self { code: 128 + signal as u8, words: format!("killed by signal {signal}") }
+    }
+
+    /// Also true of a shell that reports this about its last command.
+    pub fn is_by_signal(&self, signal: i32) -> bool {
+        i32::from(self.code) == 128 + signal
+    }
+}
+
 impl From<ExitStatus> for Ending {
     fn from(status: ExitStatus) -> Self {
         match (status.code(), status.signal().unwrap_or(0)) {
             (Some(code), _) => Self { code: code as u8, words: format!("exit status {code}") },
-            (None, signal) => {
-                Self { code: 128 + signal as u8, words: format!("killed by signal {signal}") }
-            }
+            (None, signal) => Self::by_signal(signal),
         }
     }
 }

@@ -23,6 +23,7 @@ use crate::options::Folders;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+const NOTE_PROGRESS_EVERY: Duration = Duration::from_millis(100);
 
 pub struct Delivery {
     /// An error, such as a missing token, is kept so that endings can wait for its remedy.
@@ -122,7 +123,13 @@ impl Delivery {
     pub fn resend(&self) {
         let waiting = self.spool.waiting(&self.tell);
         let (mut settled, mut barred) = (Vec::new(), HashSet::new());
+        let mut noted = Instant::now();
         for parcel in waiting.into_iter().rev() {
+            // A sender that is always cut short, as a hook may be, must still make progress.
+            if noted.elapsed() > NOTE_PROGRESS_EVERY {
+                self.forget(&std::mem::take(&mut settled));
+                noted = Instant::now();
+            }
             if barred.contains(&parcel.desk) {
                 continue;
             }
@@ -149,7 +156,7 @@ impl Delivery {
         let report = JobReport { job: job.clone(), sent: now(), output: output.clone() };
         let saved = self.backend()?.execute(ReportJob::on(desk, report))?;
         saved.notice.iter().for_each(|notice| (self.tell)(notice));
-        self.repository.as_ref().map_or(Ok(()), |it| it.publish(desk, &[&saved.file], &self.tell))
+        self.repository.as_ref().map_or(Ok(()), |it| it.publish_jobs(desk, &saved.file, &self.tell))
     }
 
     fn forget(&self, settled: &[Parcel]) {

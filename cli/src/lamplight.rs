@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    check, demo, dismiss, hook, init, login, note, notify, password, receipt, report, retire,
+    check, demo, dismiss, hook, init, jobs, login, note, notify, password, receipt, report, retire,
     schema, serve, status, token, verify, wrap,
 };
 use crate::options::{self, Folders};
@@ -44,6 +44,7 @@ enum Command {
     Status(status::Status),
     Dismiss(dismiss::Dismiss),
     Retire(retire::Retire),
+    Jobs(jobs::Jobs),
     Check(check::Check),
     Verify(verify::Verify),
     Note(note::Note),
@@ -81,6 +82,7 @@ pub fn main() -> ExitCode {
         Command::Status(command) => command.run(&folders),
         Command::Dismiss(command) => command.run(&folders),
         Command::Retire(command) => command.run(&folders),
+        Command::Jobs(command) => command.run(&folders),
         Command::Check(command) => command.run(&folders),
         Command::Verify(command) => command.run(&folders),
         Command::Note(command) => command.run(&folders),

@@ -6,6 +6,7 @@ pub mod demo;
 pub mod dismiss;
 pub mod hook;
 pub mod init;
+pub mod jobs;
 pub mod login;
 pub mod note;
 pub mod notify;

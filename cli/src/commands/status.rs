@@ -2,6 +2,9 @@
 
 use clap::Args;
 use lamplight_rules::records::Records;
+use lamplight_service::operations::jobs::JobsQuery;
+use lamplight_service::operations::{ListJobs, Operation};
+use lamplight_shared::jobs::{JobRow, JobStatus};
 use lamplight_shared::wording::{self, LineKind, Severity};
 use lamplight_shared::{AttentionKind, Board, Desk, Stamp};
 
@@ -10,6 +13,9 @@ use crate::backend::{Backend, Remote};
 use crate::options::{Folders, When};
 use crate::output::{self, BOLD, Cell, DIM, Outcome, PLAIN, Screen, indent};
 use crate::runctl::show::run_rows;
+
+/// The open jobs come first, and then the latest endings.
+const JOBS_LOOKED_AT: usize = 200;
 
 /// Show the board in the terminal
 #[derive(Args)]
@@ -34,11 +40,15 @@ pub struct Status {
 impl Status {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
         let now = self.when.now();
-        let board = Backend::new(folders, &self.remote)?.board(self.when.at)?;
+        let backend = Backend::new(folders, &self.remote)?;
+        let board = backend.board(self.when.at)?;
         if self.json {
             output::json(&board)?;
         } else {
-            draw(&board, now).show()?;
+            // Jobs are listed only as they are now, and the board stands without them.
+            let query = ListJobs::with(JobsQuery { most: Some(JOBS_LOOKED_AT) });
+            let jobs = self.when.at.is_none().then(|| backend.execute(query).ok()).flatten();
+            draw(&board, &jobs.unwrap_or_default(), now).show()?;
         }
         let is_blind = board
             .attention
@@ -54,7 +64,7 @@ impl Status {
     }
 }
 
-fn draw(board: &Board, now: Stamp) -> Screen {
+fn draw(board: &Board, jobs: &[JobRow], now: Stamp) -> Screen {
     let mut screen = Screen::new();
     let headline = wording::headline(board);
     screen.line(output::style(headline.severity), &headline.text);
@@ -71,7 +81,10 @@ fn draw(board: &Board, now: Stamp) -> Screen {
     for room in wording::rooms_in_order(board) {
         rows.extend([vec![], vec![(BOLD, room.name.clone())]]);
         rows.extend(
-            room.desks.iter().filter_map(|id| board.desk(id)).flat_map(|desk| desk_rows(desk, now)),
+            room.desks
+                .iter()
+                .filter_map(|id| board.desk(id))
+                .flat_map(|desk| desk_rows(desk, jobs, now)),
         );
     }
     screen.table(&rows);
@@ -94,7 +107,7 @@ fn draw(board: &Board, now: Stamp) -> Screen {
     screen
 }
 
-fn desk_rows(desk: &Desk, now: Stamp) -> Vec<Vec<Cell>> {
+fn desk_rows(desk: &Desk, jobs: &[JobRow], now: Stamp) -> Vec<Vec<Cell>> {
     let row = desk.row();
     // The id is what commands take, so it is shown unless the name gives it away.
     let name = if row.name.eq_ignore_ascii_case(&desk.id) {
@@ -110,15 +123,33 @@ fn desk_rows(desk: &Desk, now: Stamp) -> Vec<Vec<Cell>> {
         (PLAIN, desk.age(now)),
         (DIM, desk.tier.word().to_owned()),
     ];
-    let mut lines = row.lines.iter().map(|line| {
+    let lines = row.lines.iter().map(|line| {
         (
             if line.kind == LineKind::Problem { output::style(Severity::Notice) } else { PLAIN },
             line.sentence(),
         )
     });
+    let mut lines = lines.chain(job_lines(desk, jobs, now));
     let columns = start.len();
     start.push(lines.next().unwrap_or_else(indent));
     let continued =
         lines.map(|cell| std::iter::repeat_n(indent(), columns).chain([cell]).collect());
     std::iter::once(start).chain(continued).collect()
+}
+
+/// What the board leaves out: how long each open job has run, and a failure's private cause.
+fn job_lines(desk: &Desk, jobs: &[JobRow], now: Stamp) -> Vec<Cell> {
+    let own = || jobs.iter().filter(|job| job.desk == desk.id && job.parent.is_none());
+    let open = own().filter(|job| job.status.is_open()).map(|job| {
+        let (title, age) = (super::jobs::title(job), wording::span(now - job.began));
+        (DIM, format!("{title}: {}, began {age} ago", job.status.word()))
+    });
+    let is_on_show = |job: &&JobRow| {
+        let named = job.name.iter().chain(&job.summary).cloned().collect::<Vec<_>>().join(": ");
+        job.status == JobStatus::Failed && job.summary.is_some() && desk.block.contains(&named)
+    };
+    let mut names = std::collections::HashSet::new();
+    let failed = own().filter(is_on_show).filter(|job| names.insert(&job.name));
+    let causes = failed.filter_map(|job| job.cause.as_ref()).filter(|it| !desk.block.contains(*it));
+    open.chain(causes.map(|cause| (PLAIN, format!("cause: {cause}")))).collect()
 }

@@ -73,7 +73,15 @@ impl Repository {
         self.publish(desk, &files, tell).map_err(|error| anyhow::anyhow!("{error}"))
     }
 
-    pub fn publish(&self, desk: &str, files: &[&str], tell: &dyn Fn(&str)) -> Result<()> {
+    /// The desk's own file goes too, or a block that a job has reported would stay on this host.
+    pub fn publish_jobs(&self, desk: &str, file: &str, tell: &dyn Fn(&str)) -> Result<()> {
+        let status = format!("{desk}.json");
+        let mut files = vec![file];
+        files.extend(self.office.join(&status).is_file().then_some(&*status));
+        self.publish(desk, &files, tell)
+    }
+
+    fn publish(&self, desk: &str, files: &[&str], tell: &dyn Fn(&str)) -> Result<()> {
         let uncommitted =
             |error| Error::failed(format!("the report is written but not committed: {error:#}"));
         let checkout = Checkout::open(&self.office, desk).map_err(uncommitted)?;

@@ -17,7 +17,7 @@ use lamplight_store::clock;
 
 use super::work::Claiming;
 use crate::backend::Backend;
-use crate::child::{Child, Ending};
+use crate::child::{Child, Ending, Streams};
 use crate::output::{self, Outcome};
 
 const CHECK_EVERY: Duration = Duration::from_millis(100);
@@ -84,7 +84,7 @@ impl Exec {
         ];
         let renewals =
             keep_renewing(backend.clone(), run.clone(), task.clone(), fence, length.std() / 3);
-        let ending = match Child::start(&self.command, &variables, true) {
+        let ending = match Child::start(&self.command, &variables, true, Streams::default()) {
             Ok(child) => supervise(child, &mut lease, &renewals)?,
             Err(ending) => ending,
         };

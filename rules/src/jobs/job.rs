@@ -7,7 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::Moment;
+use super::secrets::Secrets;
+use super::{Moment, cause};
+use crate::limits::JOB_OUTPUT;
 use crate::time::cadence::Period;
 
 /// In characters. Longer texts are cut, so that no size of one can stop a report.
@@ -129,6 +131,16 @@ pub struct Output {
     pub text: String,
     /// Its last line that says something.
     pub cause: Option<String>,
+}
+
+impl Output {
+    /// What may be kept of all that a job printed: its end, as a terminal would show it, with no
+    /// secret. `None` if that is nothing.
+    pub fn of(printed: &str, secrets: &Secrets) -> Option<Self> {
+        let whole = secrets.mask(cause::as_shown(printed).trim_end());
+        let text = &whole[whole.ceil_char_boundary(whole.len().saturating_sub(JOB_OUTPUT))..];
+        (!text.is_empty()).then(|| Self { text: text.to_owned(), cause: cause::of(&whole) })
+    }
 }
 
 impl JobReport {

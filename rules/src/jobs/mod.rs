@@ -13,6 +13,7 @@ pub mod log;
 mod mending;
 mod moment;
 pub mod ping;
+pub mod secrets;
 
 pub use self::file::JobsFile;
 pub use self::job::{Conversation, Ending, Job, JobReport, Outcome, Output, Wait};
