@@ -29,6 +29,8 @@ const TRAILERS: &[&str] = &[
     "error: script * exited with code *",
     "task: failed to run task *: exit status *",
     "output truncated*",
+    // The Python client of Healthchecks.
+    "<traceback object at *>",
     // make and ninja
     "*make*: [*][*][*] [[]*] *",
     "*make*: [*][*][*] waiting for unfinished jobs*",
@@ -246,6 +248,7 @@ mod tests {
             ),
             ("Uploading 45%\rconnection reset\n", "connection reset"),
             ("error: the disk is at 100%", "error: the disk is at 100%"),
+            ("<class 'OSError'>\ndisk full\n<traceback object at 0x7fe1>", "disk full"),
             ("at capacity", "at capacity"),
             ("磁盘已满\n-----\n", "磁盘已满"),
         ] {
