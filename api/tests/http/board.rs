@@ -3,7 +3,9 @@ use std::time::Duration;
 
 use lamplight_rules::desks::report::Report;
 use lamplight_rules::digest::digest;
+use lamplight_service::operations::{Operation, RetireDesk};
 use lamplight_service::state::access::Scope;
+use lamplight_service::{Actor, Service};
 use lamplight_store::clock;
 
 use crate::{Site, report};
@@ -57,7 +59,10 @@ async fn since_gives_a_delta_from_any_remembered_tag_and_the_whole_board_from_an
                 id,
                 Report { block: Some(reason.into()), ..Report::default() },
             ),
-            None => fs::remove_file(site.office.join(format!("{id}.json"))).unwrap(),
+            None => {
+                let service = Service::new(site.storage.clone());
+                service.execute(&Actor::Local, RetireDesk::on(id, ())).unwrap();
+            }
         }
         seen.push(
             site.until("/api/board", &auth, |response| {

@@ -50,7 +50,7 @@ fn a_hundred_desks_that_go_stale_together_send_one_message() {
 }
 
 #[test]
-fn a_restart_with_twenty_alerted_desks_sends_nothing_and_one_that_went_meanwhile_is_gone() {
+fn a_restart_with_twenty_alerted_desks_sends_nothing_though_one_of_their_files_went_meanwhile() {
     let (sandbox, receiver) = (Sandbox::new(), Receiver::start());
     (0..20).for_each(|number| expiring(&sandbox, &format!("bot-{number}"), "idle", 9_000));
     let served = receiver.serve(&sandbox);
@@ -62,8 +62,10 @@ fn a_restart_with_twenty_alerted_desks_sends_nothing_and_one_that_went_meanwhile
     settled(&sandbox);
     served.stop();
     sandbox.sh_ok("rm office/bot-7.json");
-    let _served = receiver.serve(&sandbox);
-    assert_eq!(receiver.items(2), ["gone bot-7"]);
+    let served = receiver.serve(&sandbox);
+    assert_eq!(served.board().attention.len(), 21);
+    sandbox.ok(&["dismiss", "bot-7"]);
+    assert_eq!(receiver.items(2), ["dismissed bot-7"]);
 }
 
 #[test]

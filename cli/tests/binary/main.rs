@@ -2,6 +2,7 @@
 
 mod alerts;
 mod commands;
+mod dismissing;
 mod faults;
 mod formats;
 mod git;

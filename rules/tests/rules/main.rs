@@ -15,4 +15,5 @@ mod rooms;
 mod runs;
 mod support;
 mod tiers;
+mod unseat;
 mod wording;

@@ -1,6 +1,13 @@
+mod endings;
+
+use std::sync::Arc;
+
 use lamplight_rules::alerts::{Alerts, Rules};
 use lamplight_rules::config::{self, Config};
+use lamplight_rules::desks::decisions::Decisions;
 use lamplight_rules::digest::stable_digest;
+use lamplight_rules::jobs::{Ending, Job, JobsFile, Moment, Outcome};
+use lamplight_rules::judge;
 use lamplight_rules::records::Records;
 use lamplight_shared::time::DAY;
 use lamplight_shared::{AttentionKind, Stamp};
@@ -13,6 +20,8 @@ struct Watcher {
     alerts: Alerts,
     rules: Rules,
     now: Stamp,
+    /// Puts the events of one second in order.
+    events: i64,
 }
 
 impl Watcher {
@@ -22,6 +31,7 @@ impl Watcher {
             alerts: Alerts::default(),
             rules: Rules { hold: 120, ..Rules::default() },
             now: noon(),
+            events: 0,
         }
     }
 
@@ -29,11 +39,66 @@ impl Watcher {
         self.office.write(id, &file(json!({ "state": state, "updated": self.now })), self.now);
     }
 
+    fn moment(&mut self) -> Moment {
+        self.events += 1;
+        Moment::start_of(self.now) + self.events
+    }
+
+    /// Begins a job on the desk `a`, which stays alive for a day.
+    fn begin(&mut self, adjust: impl FnOnce(&mut Job)) -> Job {
+        let mut job = Job::new(format!("j{}", self.events), "wrap", self.moment());
+        job.lost_after = "1d".parse().ok();
+        adjust(&mut job);
+        self.describe(&mut job);
+        job
+    }
+
+    fn describe(&mut self, job: &mut Job) {
+        let now = self.moment();
+        job.advance(now);
+        let record = self.office.0.jobs.entry("a".to_owned()).or_default();
+        let mut file: JobsFile = record.file.as_deref().cloned().unwrap_or_default();
+        file.apply(vec![job.clone()], now);
+        *record = record.after(Ok(file), self.now, self.now);
+    }
+
+    fn end(&mut self, mut job: Job, outcome: Outcome) {
+        job.end(Ending::new(self.moment(), outcome, Some("exit status 1".to_owned())));
+        self.describe(&mut job);
+    }
+
+    fn run(&mut self, outcome: Outcome) {
+        let job = self.begin(|_| ());
+        self.end(job, outcome);
+    }
+
+    fn dismiss(&mut self) {
+        let detail = judge::detail(&self.office.0, &self.office.desk("a", self.now), self.now);
+        let dismissals = std::mem::take(&mut self.office.0.dismissals);
+        let mut decisions = Decisions { dismissals, ..Decisions::default() };
+        decisions.dismiss(&detail, &detail.more.troubles, self.now);
+        self.office.0.dismissals = decisions.dismissals;
+    }
+
+    fn reconfigure(&mut self, text: &str) {
+        self.office.0.config = Config::read(text.as_bytes()).unwrap();
+        self.office.0.config_digest = stable_digest(text);
+    }
+
+    /// Keeps only what is stored.
+    fn restart(&mut self) {
+        self.alerts = serde_json::from_value(json!(self.alerts)).unwrap();
+        let troubles = &mut self.office.0.last_troubles;
+        *troubles = Arc::new(serde_json::from_value(json!(**troubles)).unwrap());
+    }
+
     /// Checks once a second, and returns each message's texts, joined.
     fn pass(&mut self, seconds: i64) -> Vec<String> {
         let messages = (0..seconds).map(|_| {
             self.now = self.now + 1;
-            self.alerts.check(&self.office.board(self.now), &self.office.0, &self.rules, self.now)
+            let judged = self.office.judge(self.now);
+            self.office.0.last_troubles = Arc::new(judged.last_troubles);
+            self.alerts.check(&judged.board, &self.office.0, &self.rules, self.now)
         });
         messages
             .filter(|items| !items.is_empty())
@@ -43,6 +108,8 @@ impl Watcher {
 }
 
 const NOTHING: [&str; 0] = [];
+const FAILED: &str = "a is blocked: exit status 1";
+const RECOVERED: &str = "a has recovered.";
 const BLOCKED: &str = "a is blocked, with no reason given.";
 
 #[test]
@@ -83,16 +150,16 @@ fn those_that_begin_within_seconds_of_each_other_make_one_message() {
 #[test]
 fn only_a_subject_that_was_read_and_is_healthy_has_recovered() {
     type End = fn(&mut Watcher);
-    let endings: [(End, &[&str]); 5] = [
+    let endings: [(End, &[&str]); 6] = [
+        (|watcher| drop(watcher.office.0.desks.remove("a")), &[]),
+        // As when its file was renamed.
         (
-            |watcher| drop(watcher.office.0.desks.remove("a")),
+            |watcher| watcher.office.0 = Records::default(),
             &["a is gone from the board; it was last blocked."],
         ),
         (|watcher| watcher.say("a", "parked"), &["a now counts as parked; it was last blocked."]),
-        (
-            |watcher| watcher.office.write("a", &file(json!({ "usual_every": "1d" })), watcher.now),
-            &[],
-        ),
+        // A job that is trying again has mended nothing yet.
+        (|watcher| drop(watcher.begin(|_| ())), &[]),
         // Another kind of trouble, which the filter leaves out, is no recovery.
         (|watcher| watcher.now = watcher.now + 2 * DAY, &[]),
         (|watcher| watcher.office.0 = Records::default(), &[]),
@@ -105,7 +172,7 @@ fn only_a_subject_that_was_read_and_is_healthy_has_recovered() {
         end(&mut watcher);
         watcher.office.0.set_fault(
             Records::FOLDER,
-            (number == 4).then(|| "Gone.".to_owned()),
+            (number == 5).then(|| "Gone.".to_owned()),
             watcher.now,
         );
         assert_eq!(watcher.pass(200), expected);
@@ -137,20 +204,22 @@ fn reminders_go_on_after_the_clock_is_set_back() {
 
 #[test]
 fn a_job_that_fails_each_time_it_is_restarted_is_told_and_one_that_then_succeeds_is_not() {
-    let attempt = |watcher: &mut Watcher, ending: &str| {
-        let running = file(json!({ "usual_every": "1d", "updated": watcher.now }));
-        watcher.office.write("a", &running, watcher.now);
+    let attempt = |watcher: &mut Watcher, outcome, service| {
+        let job = watcher.begin(|job| job.service = service);
         let mut told = watcher.pass(50);
-        watcher.say("a", ending);
+        watcher.end(job, outcome);
         told.extend(watcher.pass(10));
         told
     };
+    for service in [false, true] {
+        let mut watcher = Watcher::new();
+        let told: Vec<_> =
+            (0..30).flat_map(|_| attempt(&mut watcher, Outcome::Failed, service)).collect();
+        assert_eq!(told, [format!("{FAILED} (3 failures in a row)")]);
+    }
     let mut watcher = Watcher::new();
-    let told: Vec<_> = (0..9).flat_map(|_| attempt(&mut watcher, "blocked")).collect();
-    assert_eq!(told, [BLOCKED]);
-    let mut watcher = Watcher::new();
-    let endings = ["blocked", "blocked", "idle", "blocked", "idle"];
-    assert_eq!(endings.map(|ending| attempt(&mut watcher, ending)).concat(), NOTHING);
+    let endings = [Outcome::Failed, Outcome::Done, Outcome::Failed, Outcome::Done];
+    assert_eq!(endings.map(|ending| attempt(&mut watcher, ending, false)).concat(), NOTHING);
 }
 
 #[test]
@@ -172,7 +241,7 @@ fn a_state_that_cannot_be_read_lifts_no_block() {
     let mut watcher = Watcher::new();
     watcher.say("a", "blocked");
     watcher.pass(200);
-    watcher.say("a", "failed");
+    watcher.say("a", "unheard of");
     assert_eq!(watcher.pass(200), NOTHING);
     watcher.say("a", "idle");
     assert_eq!(watcher.pass(9), ["a has recovered."]);
@@ -182,10 +251,6 @@ fn a_state_that_cannot_be_read_lifts_no_block() {
 fn trouble_that_a_change_of_config_ends_is_no_longer_watched_and_has_not_recovered() {
     const UNWATCHED: &str =
         "a is no longer watched for this, since the config was changed; it was last stale.";
-    let reconfigure = |watcher: &mut Watcher, text: &str| {
-        watcher.office.0.config = Config::read(text.as_bytes()).unwrap();
-        watcher.office.0.config_digest = stable_digest(text);
-    };
     for (config, is_a_fault, reports, expected) in [
         ("", false, false, &[UNWATCHED][..]),
         ("[desks.a]\nevery = '1d'", false, false, &[UNWATCHED]),
@@ -194,12 +259,11 @@ fn trouble_that_a_change_of_config_ends_is_no_longer_watched_and_has_not_recover
     ] {
         let mut watcher = Watcher::new();
         watcher.rules.kinds = vec![AttentionKind::Stale];
-        reconfigure(&mut watcher, "[desks.a]\nevery = '1m'");
+        watcher.reconfigure("[desks.a]\nevery = '1m'");
         watcher.say("a", "idle");
         assert_eq!(watcher.pass(400).len(), 1);
-        // As across a restart.
-        watcher.alerts = serde_json::from_value(json!(watcher.alerts)).unwrap();
-        reconfigure(&mut watcher, config);
+        watcher.restart();
+        watcher.reconfigure(config);
         let fault = is_a_fault.then(|| "It is empty.".to_owned());
         watcher.office.0.set_fault(config::FILE_NAME, fault, watcher.now);
         if reports {
