@@ -60,7 +60,10 @@ test("every operation gives each of its documented successes", async ({ api, off
   await expect.poll(board).toMatch(/"kind":"gap"/);
   await api.call("GET /api/board", 304, { headers: { ...read, "if-none-match": "*" } });
   const tag = (await api.call("GET /api/board", 200, { headers: read })).headers.get("etag") ?? "";
-  office.removeFile("broken.json");
+  const broken = { headers: session, path: { id: "broken" } };
+  const { troubles } = JSON.parse((await api.call("GET /api/desks/{id}", 200, broken)).text) as { troubles: { key: string }[] };
+  await api.call("POST /api/desks/{id}/dismiss", 200, { ...broken, body: { troubles: troubles.map(({ key }) => key) } });
+  await api.call("POST /api/desks/{id}/retire", 200, broken);
   const delta = () => api.call("GET /api/board", 200, { headers: read, query: { since: tag.slice(3, -1) } });
   await expect.poll(async () => (await delta()).text).toMatch(/"removed"/);
   for (const id of ["ledger", "odd"]) await api.call("GET /api/desks/{id}", 200, { headers: read, path: { id } });

@@ -27,7 +27,7 @@ test("the detail holds everything uncut and follows the desk's files", async ({ 
   await expect(dashboard.dialog.locator("img")).toHaveCount(0);
   await expect(dashboard.desk("ledger")).toHaveCount(1);
 
-  office.removeFile("ledger.json");
+  await office.run("retire", "ledger");
   await dashboard.pollUntilShown("no such desk", dashboard.dialog);
 });
 
@@ -93,7 +93,7 @@ test("an open detail outlasts a lapsed session, and an office that empties and f
   await dashboard.pollUntilShown("Closed February");
   await expect(dashboard.dialog).toBeVisible();
 
-  office.removeFile("ledger.json");
+  await office.run("retire", "ledger");
   office.removeFile("50% #1 帳簿.json");
   await dashboard.pollUntilShown("Nothing to judge yet");
   office.writeStatus("ledger", ledger);

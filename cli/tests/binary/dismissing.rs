@@ -1,6 +1,7 @@
 //! Dismissing trouble, retiring desks, and files that go while their desks need attention.
 
 use lamplight_shared::Board;
+use lamplight_store::clock;
 use serde_json::{Value, json};
 
 use crate::receiver::{Receiver, settled};
@@ -94,6 +95,30 @@ fn a_person_dismisses_only_what_was_shown_and_no_token_can() {
     assert_mentions(dismiss(&on_show(&served, "bot")).body(), &["No disk"]);
     served.board_when(|board| board.attention.is_empty());
     sandbox.sh_ok("lamplight report bot; lamplight status --check");
+}
+
+#[test]
+fn a_dismissed_block_that_its_bot_keeps_restamping_stays_dismissed_until_it_ends() {
+    let sandbox = Sandbox::new();
+    let write = |state: &str, ahead: i64| {
+        let updated = clock::now() + ahead;
+        sandbox.write("bot.json", json!({ "state": state, "updated": updated }).to_string());
+    };
+    write("blocked", -9);
+    let served = sandbox.serve();
+    sandbox.ok(&["dismiss", "bot"]);
+    let dismissed = clock::now();
+    eventually(|| (clock::now() > dismissed).then_some(()));
+    let stored = || std::fs::read_to_string(sandbox.path("state/last-troubles.json")).ok();
+    eventually(|| stored().filter(|text| text.contains("\"desks\": {}")));
+    write("blocked", 0);
+    assert_eq!(on_the_folder(&sandbox).attention, []);
+    drop(served);
+    assert_eq!(sandbox.serve().board().attention, []);
+    write("idle", 0);
+    on_the_folder(&sandbox);
+    write("blocked", 0);
+    assert_eq!(subjects(&on_the_folder(&sandbox)), ["bot"]);
 }
 
 #[test]

@@ -117,6 +117,8 @@ async function lamplightCases(office: Office, alertTarget: Stub): Promise<Case[]
     { command: "init", prepare: ["rm", "-rf", "schema", "README.md"] },
     { command: "status", scope: "read" },
     { command: "note index", scope: "desk" },
+    { command: "dismiss", rest: "spare", prepare: ["sh", "-c", '"$0" report spare --block "Reason $$"', BINARY] },
+    { command: "retire", rest: "spare", prepare: [BINARY, "report", "spare"] },
     { command: "check" },
     { command: "check", rest: `${DESK}.json`, variant: "one file" },
     { command: "report", rest: `${DESK} --doing Timing`, scope: "desk" },

@@ -43,7 +43,7 @@ export async function* measure(): AsyncIterable<Timing> {
     await using server = await Server.serve(office);
     const client = await BoardClient.signIn(server);
     // Reads come first, since every write makes the server judge the office again meanwhile.
-    const cases = [...(await reads(office, server, client)), ...writes(office, server, pingToken, hostToken)];
+    const cases = [...(await reads(office, server, client)), ...writes(office, server, pingToken, hostToken), ...decisions(office, server, client)];
     requireTimed(offered, cases.map(({ route }) => route));
     const agent = new Agent({ keepAlive: true });
     for (const timed of cases) {
@@ -136,6 +136,23 @@ function writes(office: Office, server: Server, pingToken: string, hostToken: st
     { route: "PUT /api/runs/*", body: { tasks: [{ id: "crawl" }] }, prepare: () => ({ names: [`created-${++created}`] }) },
     { route: "POST /api/runs/*", names: [TIMED_RUN], body: { op: "claim", owner: "worker@node1" }, prepare: resetRun },
     { route: "POST /api/producers/*/receipts", names: [PRODUCER], body: receipt },
+  ];
+}
+
+function decisions(office: Office, server: Server, client: BoardClient): Case[] {
+  let made = 0;
+  const blockedDesk = async () => {
+    const id = `spare-${++made}`;
+    office.writeStatus(id, { state: "blocked" });
+    const get = () => fetch(`${server.url}api/desks/${id}`, { headers: { cookie: client.cookie } });
+    let answer = await get();
+    while (answer.status === 404) answer = await get();
+    const { troubles } = (await answer.json()) as { troubles: { key: string }[] };
+    return { names: [id], body: { troubles: troubles.map(({ key }) => key) } };
+  };
+  return [
+    { route: "POST /api/desks/*/dismiss", prepare: blockedDesk, samples: 5 },
+    { route: "POST /api/desks/*/retire", prepare: async () => ({ names: (await blockedDesk()).names }), samples: 5 },
   ];
 }
 

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use lamplight_shared::Stamp;
 use lamplight_shared::board::Trouble;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -15,6 +16,9 @@ use crate::jobs::Moment;
 pub struct LastTroubles {
     /// Only those that needed attention, by id.
     pub desks: BTreeMap<String, TroubledDesk>,
+    /// By id: when a dismissed block, or a dismissed state that is not understood, began. A bot's
+    /// own file may not say, and its next stamp would pass for the beginning of a new one.
+    pub unbroken_since: BTreeMap<String, Stamp>,
 }
 
 #[skip_serializing_none]
@@ -56,9 +60,9 @@ pub(crate) struct Heard {
 }
 
 impl LastTroubles {
-    /// Whether the same desks would stay in trouble if the same files went, whatever the words.
+    /// Whether the same desks would be in trouble after a restart, whatever the words.
     pub fn guards_the_same(&self, other: &Self) -> bool {
-        self.guards().eq(other.guards())
+        self.guards().eq(other.guards()) && self.unbroken_since == other.unbroken_since
     }
 
     fn guards(&self) -> impl Iterator<Item = impl PartialEq> {

@@ -201,6 +201,12 @@ impl<'a> Judged<'a> {
         vanished::remember(records, id, self.undismissed().map(last)).map(|it| (id.to_owned(), it))
     }
 
+    /// With its id, if it has dismissed trouble and its bot has been saying the same ever since.
+    pub fn unbroken_since(&self) -> Option<(String, Stamp)> {
+        let record = self.record.filter(|_| self.troubles.iter().any(|it| it.dismissed))?;
+        Some((self.id.to_owned(), record.blocked_since.or(record.unclear_since)?))
+    }
+
     fn as_vanished(&self, trouble: &Trouble) -> Option<&LastTrouble> {
         self.vanished.iter().find(|last| last.trouble.key == trouble.key)
     }

@@ -86,7 +86,10 @@ pub fn board(records: &Records, now: Stamp) -> Judgement {
     board.tier = if is_blind { Tier::Unknown } else { studio_tier(&board.desks) };
     let last_troubles = match is_blind {
         true => LastTroubles::clone(&records.last_troubles),
-        false => LastTroubles { desks: everyone.iter().filter_map(Judged::to_remember).collect() },
+        false => LastTroubles {
+            desks: everyone.iter().filter_map(Judged::to_remember).collect(),
+            unbroken_since: everyone.iter().filter_map(Judged::unbroken_since).collect(),
+        },
     };
     Judgement { board, next_change: clock.next_change, last_troubles }
 }

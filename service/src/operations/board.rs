@@ -52,13 +52,15 @@ fn judge_and_remember(call: &Call<'_>) -> Result<Board> {
     let mut reader = Reader::read(call.storage, now).require_config()?;
     let earlier = reader.records().last_troubles.clone();
     let (board, _) = reader.judge(now);
-    let latest = &reader.records().last_troubles;
-    if let Some(state) = call.storage.reachable_state().filter(|_| !Arc::ptr_eq(&earlier, latest)) {
+    let mut latest = LastTroubles::clone(&reader.records().last_troubles);
+    // Only a server sees enough to say that something has gone on without a break.
+    latest.unbroken_since.retain(|id, since| earlier.unbroken_since.get(id) == Some(since));
+    if let Some(state) = call.storage.reachable_state().filter(|_| latest != *earlier) {
         // The board is right without this, and its reader may have no leave to write there.
         let _ = LastTroubles::update(state, |stored| {
             // What a server has stored meanwhile is newer.
             if *stored == *earlier {
-                stored.clone_from(latest);
+                *stored = latest;
             }
             Ok(())
         });

@@ -42,6 +42,17 @@ impl DeskFiles {
         Self { known, ..Self::default() }
     }
 
+    /// For desks whose bots were last seen to have been saying the same since these instants.
+    pub fn recall(&mut self, unbroken_since: &BTreeMap<String, Stamp>, now: Stamp) {
+        self.removed.extend(unbroken_since.iter().map(|(id, &since)| {
+            let (blocked_since, unclear_since) = (Some(since), Some(since));
+            (
+                id.clone(),
+                (DeskRecord { blocked_since, unclear_since, ..DeskRecord::default() }, now),
+            )
+        }));
+    }
+
     pub fn forget_versions(&mut self) {
         self.known.values_mut().for_each(|version| *version = None);
     }

@@ -3,6 +3,8 @@
 use super::{Severity, ago, inert, span};
 use crate::{Condition, Desk, Stamp, Tier};
 
+const DISMISSED: &str = "It has trouble that a person has dismissed.";
+
 /// A desk in words, all but its age: see [`Desk::age`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct DeskRow {
@@ -73,6 +75,7 @@ impl Desk {
             lines.push(line(LineKind::Block, "blocked on", &self.block));
         }
         lines.extend(self.problems.iter().map(|problem| line(LineKind::Problem, "", problem)));
+        lines.extend(self.dismissed.then(|| line(LineKind::Problem, "", DISMISSED)));
         DeskRow {
             name: inert(&self.name),
             role: inert(&self.role),
