@@ -3,33 +3,34 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::panic::{self, AssertUnwindSafe};
+use std::panic;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{anyhow, bail};
+use anyhow::anyhow;
 use lamplight_rules::jobs::hooks::Runtime;
 use lamplight_rules::jobs::hooks::payload::Payload;
 use lamplight_rules::time::cadence::Period;
 use lamplight_shared::Size;
 
-use super::project::Project;
-use super::{Destination, log};
-use crate::backend::Backend;
+use super::Destination;
+use super::deadline::within;
+use super::follow::Firing;
+use super::log::keep;
 use crate::options::{self, Folders};
-use crate::output;
+use crate::{delivery, output};
 
 /// Claude Code gives all of a conversation's closing hooks a second and a half.
 const USUAL_WAIT: Duration = Duration::from_millis(800);
-const LOG_WAIT: Duration = Duration::from_millis(500);
+/// For the witness to be started, once the hook's own time is up.
+const HAND_OVER: Duration = Duration::from_millis(200);
 /// An event carries a tool's whole output.
 const EVENT_LIMIT: Size = Size(64 << 20);
 const CURSOR_PROMPT: &str = "beforeSubmitPrompt";
 
 pub fn run(runtime: Runtime, destination: Destination, folders: &Folders) {
     panic::set_hook(Box::new(|_| {}));
+    let at = delivery::now();
     let deadline = Instant::now() + destination.wait().map_or(USUAL_WAIT, Period::std);
     let payload =
         within(deadline, "the event did not end in time; close standard input after it", || {
@@ -38,26 +39,26 @@ pub fn run(runtime: Runtime, destination: Destination, folders: &Folders) {
         });
     if payload.as_ref().map_or(runtime == Runtime::Cursor, |read| read.name() == CURSOR_PROMPT) {
         let_cursor_continue();
+    } else if payload.as_ref().is_ok_and(Payload::awaits_a_decision) {
+        let _ = output::plain("{}\n");
     }
-    let own_folders = folders.clone();
     let reported = payload.and_then(|payload| {
-        let late = "the report took too long and was given up; check the server, or what holds the desk's lock, or allow longer with --wait";
-        within(deadline, late, move || report(runtime, &payload, &destination, &own_folders))
+        let folders = folders.clone();
+        report(Firing { installed: runtime, payload, at, destination, folders }, deadline)
     });
     if let Err(error) = reported {
         keep(folders.clone(), runtime.word(), &error);
     }
 }
 
-fn report(
-    runtime: Runtime,
-    payload: &Payload,
-    destination: &Destination,
-    folders: &Folders,
-) -> anyhow::Result<()> {
-    let project = Project::find(runtime, payload);
-    let _ = (project.desk(), project.branch(), Backend::new(folders, &destination.remote));
-    bail!("PORT ME")
+fn report(firing: Firing, deadline: Instant) -> anyhow::Result<()> {
+    let late = "the event took too long to record and was given up; check the disk of the state folder, or allow longer with --wait";
+    let Some(errand) = within(deadline, late, move || firing.record())? else { return Ok(()) };
+    let (courier, file) = (errand.courier.clone(), errand.file.clone());
+    let late = "the report took too long and was left to the witness; check the server, or what holds the desk's lock, or allow longer with --wait";
+    within(deadline, late, move || courier.send(&file)).inspect_err(|_| {
+        let _ = within(Instant::now() + HAND_OVER, "", move || errand.leave_to_witness());
+    })
 }
 
 /// If the command line that could not be parsed was a runtime's call, logs the error and says so.
@@ -104,47 +105,4 @@ pub fn absorb_usage_error(error: &clap::Error) -> bool {
 
 fn let_cursor_continue() {
     let _ = output::plain("{\"continue\":true}\n");
-}
-
-fn keep(folders: Folders, runtime: &str, error: &anyhow::Error) {
-    let cause = format!("{runtime}: {error:#}");
-    let entry = cause.clone();
-    let kept = within(Instant::now() + LOG_WAIT, "it took too long", move || {
-        log::add(&folders.storage(), &entry)
-    });
-    // With exit code 0, no runtime shows standard error to its model.
-    if let Err(fault) = kept {
-        output::notice(&format!("{cause} (This could not be logged: {fault:#}.)"));
-    }
-}
-
-/// Work that is late is left to end with the process, which no atomic write minds.
-fn within<T: Send + 'static>(
-    deadline: Instant,
-    if_late: &'static str,
-    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
-) -> anyhow::Result<T> {
-    let (sender, receiver) = mpsc::channel();
-    thread::Builder::new().spawn(move || {
-        let result = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str);
-            let message = message.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
-            Err(anyhow!("Lamplight has a bug ({message}); please report it"))
-        });
-        let _ = sender.send(result);
-    })?;
-    let left = deadline.saturating_duration_since(Instant::now());
-    receiver.recv_timeout(left).map_err(|_| anyhow!(if_late))?
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_panic_becomes_an_error() {
-        let deadline = Instant::now() + Duration::from_secs(600);
-        let error = within::<()>(deadline, "late", || panic!("out of {}", "cheese")).unwrap_err();
-        assert!(error.to_string().contains("out of cheese"), "{error}");
-    }
 }

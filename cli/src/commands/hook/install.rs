@@ -8,15 +8,15 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, anyhow, bail};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use lamplight_rules::jobs::hooks::Runtime;
 use lamplight_rules::jobs::hooks::settings::{self, Edited};
+use lamplight_rules::jobs::hooks::{Runtime, plugin};
 use lamplight_rules::limits;
 use lamplight_rules::reading::names::check_id;
 use lamplight_rules::runs::recovery::shell_word;
 use lamplight_store::io_cause;
 
 use super::Destination;
-use crate::client;
+use crate::delivery::Delivery;
 use crate::options::{self, Folders};
 use crate::output::{DIM, PLAIN, Screen};
 
@@ -47,8 +47,10 @@ impl Install {
     pub fn run(self, folders: &Folders) -> anyhow::Result<()> {
         let Self { settings: target, destination } = self;
         let (runtime, binary) = (target.runtime, binary()?);
-        let server = destination.remote.address()?.as_ref().map(client::base);
-        if server.is_none() {
+        let route = destination.route.beyond_the_folder()?;
+        let has_server = route.iter().any(|option| option == "--server");
+        Delivery::new(folders, &destination.route.remote, destination.route.git, |_| {})?;
+        if !has_server {
             folders.storage().office()?;
         }
         // Pinned even beside a server, since the office's path is what finds the log.
@@ -58,23 +60,22 @@ impl Install {
         }
         destination.desk().map_or(Ok(()), check_id).map_err(|cause| anyhow!(cause))?;
         let wait = destination.wait().map(|wait| wait.to_string());
-        let chosen = [
-            ("--server", server.as_deref()),
-            ("--desk", destination.desk()),
-            ("--wait", wait.as_deref()),
-        ];
+        let chosen = [("--desk", destination.desk()), ("--wait", wait.as_deref())];
         let mut words = vec![&*binary, "hook", runtime.word()];
-        words.extend(pinned.iter().map(String::as_str));
+        words.extend(pinned.iter().chain(&route).map(String::as_str));
         words.extend(chosen.into_iter().filter_map(|(name, value)| Some([name, value?])).flatten());
+        words.extend(destination.words.then_some("--words"));
+        words.push("--all-events");
         let command = settings::command(runtime, &words).map_err(|cause| anyhow!(cause))?;
         let timeout = destination.wait().map_or(1, |wait| wait.seconds()) + TIMEOUT_MARGIN;
 
-        let mut screen = target.edit("already has the hook", |current| {
-            settings::install(runtime, current, &command, timeout)
+        let mut screen = target.edit("already has the hook", |current| match runtime {
+            Runtime::Opencode => plugin::install(current, &words),
+            _ => settings::install(runtime, current, &command, timeout),
         })?;
         screen.line(PLAIN, &format!("Each event runs: {command}"));
-        if server.is_some() {
-            screen.line(PLAIN, "Start the agent with the desk's token in LAMPLIGHT_TOKEN; it is not kept in the settings.");
+        if has_server {
+            screen.line(PLAIN, "The token is not kept in the settings. It comes from `lamplight login` on this host, or from LAMPLIGHT_TOKEN.");
         }
         screen.line(
             PLAIN,
@@ -82,6 +83,7 @@ impl Install {
                 Runtime::Codex => {
                     "Codex skips a new or changed hook until you approve it in /hooks."
                 }
+                Runtime::Opencode => "Start opencode again.",
                 _ => "Start a new conversation, in a folder that the runtime trusts.",
             },
         );
@@ -94,7 +96,10 @@ impl Install {
 impl Settings {
     pub fn uninstall(self) -> anyhow::Result<()> {
         let command = shell_word(&binary()?);
-        let remove = |current: &[u8]| settings::uninstall(self.runtime, current, &command);
+        let remove = |current: &[u8]| match self.runtime {
+            Runtime::Opencode => plugin::uninstall(current),
+            _ => settings::uninstall(self.runtime, current, &command),
+        };
         self.edit("does not have the hook", remove)?.show()
     }
 
@@ -117,7 +122,12 @@ impl Settings {
             screen.line(PLAIN, &format!("{shown} {if_unchanged}; nothing changed."));
             return Ok(screen);
         }
-        if let Err(error) = replace(&path, &edited.text) {
+        let written = if edited.text.is_empty() {
+            fs::remove_file(&path)
+        } else {
+            replace(&path, &edited.text)
+        };
+        if let Err(error) = written {
             bail!(
                 "{shown} was not written ({}); check that this user may write there",
                 io_cause(&error)
@@ -134,23 +144,33 @@ impl Settings {
     }
 
     fn path(&self) -> anyhow::Result<PathBuf> {
-        let (name, moved_by) = match (self.runtime, self.user) {
+        let name = match (self.runtime, self.user) {
             // The pinned paths are this machine's, so they go where Claude Code keeps such things.
-            (Runtime::Claude, false) => ("settings.local.json", None),
-            (Runtime::Claude, true) => ("settings.json", Some("CLAUDE_CONFIG_DIR")),
-            (Runtime::Codex, true) => ("hooks.json", Some("CODEX_HOME")),
-            (Runtime::Codex | Runtime::Cursor, _) => ("hooks.json", None),
-            (Runtime::Gemini, _) => ("settings.json", None),
+            (Runtime::Claude, false) => "settings.local.json",
+            (Runtime::Claude | Runtime::Gemini, _) => "settings.json",
+            (Runtime::Codex | Runtime::Cursor, _) => "hooks.json",
+            (Runtime::Opencode, _) => "plugins/lamplight.js",
         };
         let usual = PathBuf::from(format!(".{}", self.runtime.word()));
-        let folder = match moved_by.and_then(std::env::var_os).filter(|path| !path.is_empty()) {
-            Some(moved) => moved.into(),
-            None if self.user => std::env::home_dir()
-                .context("there is no home folder; name the settings with --file")?
-                .join(usual),
-            None => usual,
-        };
+        let folder = if self.user { self.user_folder(&usual)? } else { usual };
         Ok(path::absolute(self.file.clone().unwrap_or_else(|| folder.join(name)))?)
+    }
+
+    fn user_folder(&self, usual: &Path) -> anyhow::Result<PathBuf> {
+        let variable =
+            |name| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let home = std::env::home_dir();
+        let moved = match self.runtime {
+            Runtime::Claude => variable("CLAUDE_CONFIG_DIR"),
+            Runtime::Codex => variable("CODEX_HOME"),
+            Runtime::Gemini => variable("GEMINI_CLI_HOME").map(|home| home.join(usual)),
+            Runtime::Cursor => None,
+            Runtime::Opencode => variable("XDG_CONFIG_HOME")
+                .or_else(|| Some(home.as_ref()?.join(".config")))
+                .map(|config| config.join("opencode")),
+        };
+        let folder = moved.or_else(|| Some(home?.join(usual)));
+        folder.context("there is no home folder; name the settings with --file")
     }
 }
 

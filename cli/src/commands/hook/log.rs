@@ -1,5 +1,7 @@
 //! Why hooks failed. They may not say so themselves.
 
+use std::time::{Duration, Instant};
+
 use lamplight_service::Storage;
 use lamplight_service::state::StateFile;
 use lamplight_shared::Stamp;
@@ -7,8 +9,11 @@ use lamplight_shared::wording::cut;
 use lamplight_store::clock;
 use serde::{Deserialize, Serialize};
 
-use crate::output::{DIM, PLAIN, Screen};
+use super::deadline::within;
+use crate::options::Folders;
+use crate::output::{self, DIM, PLAIN, Screen};
 
+const LOG_WAIT: Duration = Duration::from_millis(500);
 const MOST_CAUSES: usize = 50;
 const LONGEST_CAUSE: usize = 1000;
 
@@ -29,6 +34,19 @@ struct Failure {
 impl StateFile for Log {
     const NAME: &'static str = "hook-log.json";
     const VERSION: u32 = 1;
+}
+
+/// Logs a failure, or else says it on standard error.
+pub fn keep(folders: Folders, source: &str, error: &anyhow::Error) {
+    let cause = format!("{source}: {error:#}");
+    let entry = cause.clone();
+    let kept = within(Instant::now() + LOG_WAIT, "it took too long", move || {
+        add(&folders.storage(), &entry)
+    });
+    // With exit code 0, no runtime shows standard error to its model.
+    if let Err(fault) = kept {
+        output::notice(&format!("{cause} (This could not be logged: {fault:#}.)"));
+    }
 }
 
 pub fn add(storage: &Storage, cause: &str) -> anyhow::Result<()> {

@@ -1,15 +1,22 @@
 //! `lamplight hook`.
 
+mod courier;
+mod deadline;
 mod fire;
+mod follow;
+mod host;
 mod install;
 mod log;
 mod project;
+mod record;
+mod witness;
 
 use clap::{Args, Subcommand};
 use lamplight_rules::jobs::hooks::Runtime;
 use lamplight_rules::time::cadence::Period;
 
 use crate::backend::Remote;
+use crate::delivery::ThroughGit;
 use crate::options::Folders;
 use crate::output::Outcome;
 
@@ -24,6 +31,7 @@ keeps its failures for `lamplight hook log`.
 Examples:
   lamplight hook install claude
   lamplight hook install codex --user --dir ~/office
+  lamplight hook install opencode --words
   lamplight hook log")]
 pub enum Hook {
     /// Add the hook to a runtime's settings; safe to repeat
@@ -40,6 +48,11 @@ pub enum Hook {
     Gemini(Destination),
     /// Report the Cursor event on standard input
     Cursor(Destination),
+    /// Report the event on standard input from Lamplight's plugin for opencode
+    Opencode(Destination),
+    /// Watch one conversation; a hook starts this
+    #[command(hide = true)]
+    Witness(witness::Witness),
 }
 
 #[derive(Args)]
@@ -50,8 +63,23 @@ pub struct Destination {
     /// How long the agent may be kept waiting for a lock or a server, such as 3s [default: 0.8s]
     #[arg(long, value_name = "TIME")]
     wait: Option<Period>,
+    /// Also keep one line each of the prompt, the current step and the last reply
+    #[arg(long)]
+    words: bool,
+    /// The runtime's settings have every event that `hook install` now subscribes to
+    #[arg(long, hide = true)]
+    all_events: bool,
+    #[command(flatten)]
+    route: Route,
+}
+
+/// How reports reach the office.
+#[derive(Args)]
+pub struct Route {
     #[command(flatten)]
     remote: Remote,
+    #[command(flatten)]
+    git: ThroughGit,
 }
 
 impl Destination {
@@ -75,6 +103,8 @@ impl Hook {
             Self::Codex(destination) => fire::run(Runtime::Codex, destination, folders),
             Self::Gemini(destination) => fire::run(Runtime::Gemini, destination, folders),
             Self::Cursor(destination) => fire::run(Runtime::Cursor, destination, folders),
+            Self::Opencode(destination) => fire::run(Runtime::Opencode, destination, folders),
+            Self::Witness(witness) => witness.run(folders),
         }
         Ok(Outcome::Fine)
     }

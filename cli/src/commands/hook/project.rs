@@ -24,7 +24,7 @@ impl Project {
             .unwrap_or_else(|| std::env::current_dir().unwrap_or_default());
         let root = announced
             .unwrap_or_else(|| checkout(&working_folder).unwrap_or(&working_folder).to_owned());
-        Self { root, working_folder }
+        Self { root: in_repository(&root).unwrap_or(root), working_folder }
     }
 
     pub fn desk(&self) -> anyhow::Result<String> {
@@ -40,14 +40,29 @@ impl Project {
     /// Read from `HEAD`, since starting `git` would cost more than all the rest.
     pub fn branch(&self) -> Option<String> {
         let top = checkout(&self.working_folder).or_else(|| checkout(&self.root))?;
-        let mut git = top.join(".git");
-        if git.is_file() {
-            git = top.join(first_line(&git)?.strip_prefix("gitdir: ")?);
-        }
-        let head = first_line(&git.join("HEAD"))?;
+        let head = first_line(&git_folder(top)?.join("HEAD"))?;
         // A repository that keeps its references in a table has this placeholder.
         head.strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid").map(str::to_owned)
     }
+}
+
+/// For a folder in a linked worktree, the same folder in the repository's own checkout.
+fn in_repository(folder: &Path) -> Option<PathBuf> {
+    let top = checkout(folder)?;
+    let git = git_folder(top)?;
+    let common = git.join(first_line(&git.join("commondir"))?).canonicalize().ok()?;
+    // A bare repository is `ledger.git`, or a hidden folder such as `ledger/.bare`.
+    let name = common.file_name()?.to_string_lossy();
+    let main = match name.starts_with('.') {
+        true => common.parent()?.to_owned(),
+        false => common.with_file_name(name.trim_end_matches(".git")),
+    };
+    Some(main.join(folder.strip_prefix(top).ok()?))
+}
+
+fn git_folder(top: &Path) -> Option<PathBuf> {
+    let git = top.join(".git");
+    Some(if git.is_file() { top.join(first_line(&git)?.strip_prefix("gitdir: ")?) } else { git })
 }
 
 fn checkout(folder: &Path) -> Option<&Path> {

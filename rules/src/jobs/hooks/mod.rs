@@ -1,18 +1,40 @@
 //! Agent runtimes' hooks: what their events mean, and how their settings name a command.
+//!
+//! A [`payload::Payload`] is read as an [`Event`], and a [`Tracker`] turns one conversation's events
+//! into jobs. [`process`], [`command`] and [`transcript`] weigh what can be seen on the agent's host,
+//! for the things that a runtime does not say.
 
+mod calls;
+pub mod command;
+mod event;
 pub mod payload;
+pub mod plugin;
+pub mod process;
 pub mod settings;
+mod tracker;
+pub mod transcript;
+mod turn;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+pub use self::calls::AwaitedCommand;
+pub use self::event::{Attendance, Circumstances, Event, Finding, Step, Watch};
+pub use self::tracker::Tracker;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Runtime {
+    #[default]
     Claude,
     Codex,
     Gemini,
     Cursor,
+    Opencode,
 }
 
 impl Runtime {
-    pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Cursor];
+    pub const ALL: [Self; 5] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Cursor, Self::Opencode];
 
     pub fn word(self) -> &'static str {
         match self {
@@ -20,6 +42,7 @@ impl Runtime {
             Self::Codex => "codex",
             Self::Gemini => "gemini",
             Self::Cursor => "cursor",
+            Self::Opencode => "opencode",
         }
     }
 
@@ -27,26 +50,34 @@ impl Runtime {
         Self::ALL.into_iter().find(|runtime| runtime.word() == word)
     }
 
-    /// The events to subscribe to. None comes before a tool runs: Cursor, which also runs Claude
-    /// Code's hooks, can take an empty reply there for a refusal.
+    /// The events that its settings subscribe to. opencode has a plugin instead.
     pub fn events(self) -> &'static [&'static str] {
         match self {
             Self::Claude => &[
                 "SessionStart",
                 "UserPromptSubmit",
+                "PreToolUse",
                 "PermissionRequest",
+                "PermissionDenied",
                 "Notification",
                 "PostToolUse",
                 "PostToolUseFailure",
+                "PostToolBatch",
+                "SubagentStart",
+                "SubagentStop",
                 "Stop",
                 "StopFailure",
+                "Interrupt",
                 "SessionEnd",
             ],
             Self::Codex => &[
                 "SessionStart",
                 "UserPromptSubmit",
+                "PreToolUse",
                 "PermissionRequest",
                 "PostToolUse",
+                "SubagentStart",
+                "SubagentStop",
                 "Stop",
                 "Interrupt",
                 "SessionEnd",
@@ -54,11 +85,13 @@ impl Runtime {
             Self::Gemini => &[
                 "SessionStart",
                 "BeforeAgent",
+                "BeforeTool",
                 "Notification",
                 "AfterTool",
                 "AfterAgent",
                 "SessionEnd",
             ],
+            // None comes before a tool runs, where Cursor would take the reply for a decision.
             Self::Cursor => &[
                 "sessionStart",
                 "beforeSubmitPrompt",
@@ -67,6 +100,7 @@ impl Runtime {
                 "stop",
                 "sessionEnd",
             ],
+            Self::Opencode => &[],
         }
     }
 }

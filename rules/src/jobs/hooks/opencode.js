@@ -1,0 +1,176 @@
+// Lamplight's plugin for opencode. `lamplight hook install opencode` writes this file and replaces
+// it, so edits are lost. It passes opencode's events to the hook, under Claude Code's names.
+
+import { spawnSync } from "node:child_process";
+
+/** @type {[string, ...string[]]} */
+const COMMAND = ["lamplight", "hook", "opencode"];
+/** In milliseconds. The hook has a much shorter limit of its own. */
+const TIMEOUT = 120_000;
+
+/**
+ * @typedef {object} Properties
+ * @property {string} [sessionID]
+ * @property {string} [id]
+ * @property {string} [requestID]
+ * @property {string} [reply]
+ * @property {string} [permission]
+ * @property {unknown} [metadata]
+ * @property {unknown} [questions]
+ * @property {{ callID: string }} [tool]
+ * @property {{ type: string }} [status]
+ * @property {{ id: string, parentID?: string }} [info]
+ * @property {{ name: string, data?: { statusCode?: number } }} [error]
+ * @property {Part} [part]
+ *
+ * @typedef {object} Part
+ * @property {string} type
+ * @property {string} [text]
+ * @property {string} [tool]
+ * @property {string} [callID]
+ * @property {{ end?: number }} [time]
+ * @property {{ status: string, input?: unknown }} [state]
+ *
+ * @typedef {{ sessionID: string, tool: string, callID: string, args?: unknown }} Call
+ * @typedef {Record<string, unknown>} Fields
+ */
+
+/** @param {{ directory: string }} project */
+export const Lamplight = async ({ directory }) => {
+  /** @type {Map<string, string>} Each subagent's session, and the session that started it. */
+  const parents = new Map();
+  /** @type {Map<string, string | undefined>} The sessions at work, and the last thing that each said. */
+  const working = new Map();
+  /** @type {Map<string, Fields>} The requests that wait, and the tool of each. */
+  const requests = new Map();
+  /** @type {Set<string>} The sessions that have outgrown their context, and not yet been compacted. */
+  const overflowed = new Set();
+  /** @type {Set<string>} */
+  const conversations = new Set();
+
+  /**
+   * Synchronous, since opencode exits straight after its last event.
+   * @param {string} session
+   * @param {string} name
+   * @param {Fields} [fields]
+   */
+  function send(session, name, fields) {
+    let root = session;
+    for (let parent; (parent = parents.get(root)); ) root = parent;
+    conversations.add(root);
+    const agent_id = root === session ? undefined : session;
+    const event = { hook_event_name: name, session_id: root, agent_id, cwd: directory, ...fields };
+    const [program, ...words] = COMMAND;
+    try {
+      spawnSync(program, words, { input: JSON.stringify(event), stdio: ["pipe", "ignore", "ignore"], timeout: TIMEOUT });
+    } catch {
+      // Nothing may stop the agent. Its desk goes silent instead.
+    }
+  }
+
+  /**
+   * @param {string} session
+   * @param {NonNullable<Properties["error"]>} error
+   */
+  function fail(session, { name, data }) {
+    // This is a failure only if opencode cannot compact the conversation and go on.
+    if (name === "ContextOverflowError" && working.has(session)) {
+      overflowed.add(session);
+      return;
+    }
+    working.delete(session);
+    if (name === "MessageAbortedError") send(session, "Interrupt");
+    else send(session, "StopFailure", { error: data?.statusCode ? `status_${data.statusCode}` : name });
+  }
+
+  /**
+   * @param {string} session
+   * @param {string | undefined} id
+   * @param {Fields} tool
+   */
+  function ask(session, id = "", tool) {
+    requests.set(id, tool);
+    send(session, "PermissionRequest", tool);
+  }
+
+  /**
+   * @param {string} type
+   * @param {Properties} event
+   */
+  function follow(type, event) {
+    const { sessionID: session = "", part, info, tool, requestID = "" } = event;
+    switch (type) {
+      case "session.created":
+      case "session.updated":
+        if (info?.parentID) parents.set(info.id, info.parentID);
+        break;
+      case "message.part.updated":
+        if (part?.type === "text" && part.time?.end && working.has(session)) working.set(session, part.text);
+        if (part?.state?.status === "error" && working.has(session)) {
+          send(session, "PostToolUseFailure", { tool_name: part.tool, tool_use_id: part.callID, tool_input: part.state.input });
+        }
+        break;
+      case "permission.asked":
+        ask(session, event.id, { tool_name: event.permission, tool_use_id: tool?.callID ?? event.id, tool_input: event.metadata });
+        break;
+      case "question.asked":
+        ask(session, event.id, { tool_name: "question", tool_use_id: tool?.callID ?? event.id, tool_input: event });
+        break;
+      case "permission.replied":
+      case "question.replied":
+      case "question.rejected":
+        send(session, "PermissionReply", { ...requests.get(requestID), status: type === "question.rejected" ? "reject" : event.reply });
+        requests.delete(requestID);
+        break;
+      case "session.error":
+        if (session && event.error) fail(session, event.error);
+        break;
+      case "session.compacted":
+        overflowed.delete(session);
+        break;
+      case "session.status": {
+        const last_assistant_message = working.get(session);
+        if (event.status?.type !== "idle" || !working.delete(session)) break;
+        if (overflowed.delete(session)) send(session, "StopFailure", { error: "context_overflow" });
+        else send(session, "Stop", { last_assistant_message });
+        break;
+      }
+      case "session.deleted":
+        if (info && conversations.has(info.id)) close(info.id);
+    }
+  }
+
+  /** @param {string} session */
+  function close(session) {
+    send(session, "SessionEnd");
+    conversations.delete(session);
+    working.delete(session);
+  }
+
+  return {
+    /** @param {{ event: { type: string, properties?: Properties } }} input */
+    event: async ({ event }) => follow(event.type, event.properties ?? {}),
+    /**
+     * @param {{ sessionID: string }} input
+     * @param {{ parts: Part[] }} message
+     */
+    "chat.message": async ({ sessionID }, { parts }) => {
+      working.set(sessionID, undefined);
+      const prompt = parts.find((part) => part.type === "text")?.text;
+      send(sessionID, parents.has(sessionID) ? "SubagentStart" : "UserPromptSubmit", { prompt });
+    },
+    /**
+     * @param {Call} call
+     * @param {{ args: unknown }} input
+     */
+    "tool.execute.before": async ({ sessionID, tool, callID }, { args }) => {
+      if (!working.has(sessionID)) working.set(sessionID, undefined);
+      send(sessionID, "PreToolUse", { tool_name: tool, tool_use_id: callID, tool_input: args });
+    },
+    /** @param {Call} call */
+    "tool.execute.after": async ({ sessionID, tool, callID, args }) => {
+      send(sessionID, "PostToolUse", { tool_name: tool, tool_use_id: callID, tool_input: args });
+    },
+    dispose: async () => [...conversations].forEach(close),
+  };
+};
