@@ -3,20 +3,23 @@
 use std::path::Path;
 
 use lamplight_rules::config::{Config, FILE_NAME};
-use lamplight_rules::desks::record::DeskRecord;
+use lamplight_rules::desks::record::{DeskRecord, JobsRecord};
 use lamplight_rules::desks::status;
+use lamplight_rules::jobs::JobsFile;
+use lamplight_rules::jobs::file::NotJobs;
 use lamplight_rules::limits;
+use lamplight_rules::reading::names::stem_of;
 use lamplight_rules::records::Records;
 use lamplight_rules::runs::diagnosis::{self, Asked};
 use lamplight_rules::time::stamp::Setting;
 use lamplight_shared::Stamp;
 use lamplight_shared::runs::Diagnosis;
 use lamplight_store::folder::Folder;
-use lamplight_store::{Store, clock};
+use lamplight_store::{Document, Store, clock};
 
 use crate::office::run_file::RunFile;
 use crate::office::shelf::Shelf;
-use crate::office::{RECEIPTS, RUNS, config};
+use crate::office::{JOBS, RECEIPTS, RUNS, config, job_files};
 use crate::operations::notes;
 use crate::state::StateFile;
 use crate::state::keys::Keys;
@@ -29,9 +32,15 @@ pub fn office_problems(office: &dyn Store, records: &Records) -> Vec<String> {
     runs.chain(notes::problems(office)).collect()
 }
 
-/// Reads a config, or a status file under the config that lies beside it, as an office of its own.
+/// Reads a config, or a status file or a jobs file under its office's config, as an office of its own.
 pub fn file_as_office(file: &Path, now: Stamp) -> Result<Records> {
     let (folder, name) = beside(file)?;
+    let among_jobs = std::path::absolute(file).ok().and_then(|file| {
+        Some(file.parent().filter(|folder| folder.ends_with(JOBS))?.parent()?.to_owned())
+    });
+    let jobs = jobs_record(&folder, name, among_jobs.is_some(), now);
+    let folder =
+        among_jobs.filter(|_| jobs.is_some()).map_or(folder, |office| Folder::office(&office));
     let is_config = name.to_lowercase().ends_with(".toml");
     let mut records = Records::default();
     match config::read(&folder, if is_config { name } else { FILE_NAME }, Config::read) {
@@ -42,21 +51,55 @@ pub fn file_as_office(file: &Path, now: Stamp) -> Result<Records> {
         return Ok(records);
     }
     let id = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let content = folder.read(name, limits::STATUS_FILE).transpose();
-    let content = content.ok_or_else(|| Error::failed("the file has just gone"))?;
-    let written = content.as_ref().map_or(now, |content| content.version.written().min(now));
-    let setting = Setting { zone: records.config.timezone.as_ref(), written };
-    let reading = content
-        .map_err(|cause| cause.to_string())
-        .and_then(|content| status::read(&content.bytes, setting));
-    let mut record = DeskRecord::default();
-    record.update(reading, written, now);
-    records.desks.insert(id.to_owned(), record);
+    // Jobs are judged together with the bot's own file, unless that is the one being read as jobs.
+    let own_name = if jobs.is_some() { format!("{id}.json") } else { name.to_owned() };
+    let content = folder.read(&own_name, limits::STATUS_FILE).transpose();
+    let is_jobs = |content: &Result<Document, _>| {
+        jobs.is_some() && content.as_ref().is_ok_and(|it| JobsFile::is_marked(&it.bytes))
+    };
+    match content.filter(|content| !is_jobs(content)) {
+        Some(content) => {
+            let written =
+                content.as_ref().map_or(now, |content| content.version.written().min(now));
+            let setting = Setting { zone: records.config.timezone.as_ref(), written };
+            let reading = content.map_err(|cause| cause.to_string()).and_then(|content| {
+                status::read_shaped(&content.bytes, records.config.shape(id), setting)
+            });
+            let mut record = DeskRecord::default();
+            record.update(reading, written, now);
+            records.desks.insert(id.to_owned(), record);
+        }
+        None if jobs.is_none() => return Err(Error::failed("the file has just gone")),
+        None => {}
+    }
+    records.jobs.extend(jobs.map(|jobs| (id.to_owned(), jobs)));
     records.config.desks.retain(|other, _| other == id);
     for room in records.config.rooms.values_mut() {
         room.desks.retain(|other| other.as_ref() == id);
     }
     Ok(records)
+}
+
+/// `None` unless the file says that it holds jobs, or lies among them and is no other kind of file.
+fn jobs_record(folder: &Folder, name: &str, is_among_jobs: bool, now: Stamp) -> Option<JobsRecord> {
+    stem_of(name, "json")?;
+    let reading = folder.read(name, limits::JOBS_FILE);
+    let bytes = reading.as_ref().ok().and_then(Option::as_ref).map_or(&[][..], |it| &it.bytes);
+    // An office may itself be a folder named `jobs`.
+    let is_a_status = || {
+        status::read(bytes, Setting { zone: None, written: now }).is_ok()
+            && !status::is_foreign(bytes)
+    };
+    if !JobsFile::is_marked(bytes) && (!is_among_jobs || is_a_status()) {
+        return None;
+    }
+    let file = job_files::parse(&reading, now)?.map_err(|fault| match fault {
+        NotJobs::Newer(cause) | NotJobs::Damaged(cause) => cause,
+        NotJobs::Foreign => {
+            "It is not Lamplight's, so this desk's jobs cannot be kept; move it away.".to_owned()
+        }
+    });
+    Some(JobsRecord::default().after(file, now, now))
 }
 
 /// `None` unless the file lies among a producer's receipts.

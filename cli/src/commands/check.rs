@@ -25,7 +25,7 @@ Examples:
   lamplight check office/ledger.json --json
   lamplight check --staged --as ledger     in a pre-commit hook")]
 pub struct Check {
-    /// A status file, a run, a receipt, a config or an office [default: the office]
+    /// A status file, a jobs file, a run, a receipt, a config or an office [default: the office]
     path: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
@@ -184,7 +184,24 @@ fn fields(DeskDetail { desk, more }: &DeskDetail) -> impl Iterator<Item = (&str,
     ];
     let week = more.week.iter().map(|entry| ("week", format!("{} {}", entry.at, entry.did)));
     let extra = more.extra.iter().map(|field| (field.name.as_str(), field.value.clone()));
-    own.into_iter().filter(|(_, value)| !value.is_empty()).chain(week).chain(extra)
+    let jobs = more.jobs.iter().map(|job| {
+        let words = [
+            job.name.as_deref(),
+            Some(job.status.word()),
+            job.summary.as_deref(),
+            job.cause.as_deref(),
+        ];
+        (
+            "job",
+            format!(
+                "{} {}: {}",
+                job.began,
+                job.source,
+                Vec::from_iter(words.into_iter().flatten()).join(", ")
+            ),
+        )
+    });
+    own.into_iter().filter(|(_, value)| !value.is_empty()).chain(jobs).chain(week).chain(extra)
 }
 
 /// The names that someone might have meant as a desk.

@@ -71,10 +71,7 @@ impl Init {
             };
             screen.line(
                 PLAIN,
-                &format!(
-                    "{name} has neither `state` nor `updated`, {fate} in {}",
-                    config::FILE_NAME
-                ),
+                &format!("{name} has neither a state nor a time, {fate} in {}", config::FILE_NAME),
             );
         }
         screen.line(

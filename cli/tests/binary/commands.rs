@@ -136,14 +136,14 @@ fn no_command_passes_a_bots_control_characters_on() {
 #[test]
 fn check_says_how_a_file_was_read_and_fails_on_any_problem() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.json", status_file("busy", "2026-06-01T13:00:00", "Digging"));
+    sandbox.write("a.json", status_file("away", "2026-06-01T13:00:00", "Digging"));
     sandbox.write("a.json.tmp", "");
     sandbox.write("lamplight.toml", "timezone = 'Europe/Paris'");
     let file = sandbox.run(&["check", "office/a.json", AT]);
     assert_eq!(file.code, 1);
     assert_mentions(
         &file.out,
-        &["a.json", "2026-06-01T11:00:00Z", "Digging", "`state` is \"busy\"", "1 problem"],
+        &["a.json", "2026-06-01T11:00:00Z", "Digging", "`state` is \"away\"", "1 problem"],
     );
     let office = sandbox.run(&["check", "--json", AT]).json();
     assert_eq!(

@@ -1,10 +1,11 @@
 //! What each release stored still opens whole.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::time::{Duration, SystemTime};
 
 use lamplight_shared::time::WEEK;
-use lamplight_shared::{Attention, DeskDetail, Stamp};
+use lamplight_shared::{Attention, Board, DeskDetail, Stamp};
 use lamplight_store::clock;
 use serde_json::Value;
 
@@ -14,6 +15,8 @@ use crate::support::{Sandbox, assert_mentions, eventually, header};
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.1.0");
 /// Only what that release added, written as of the same instant.
 const ADDED_IN_0_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.2.0");
+/// Each state that its hooks and `wrap` could leave a desk in.
+const LEFT_BY_0_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.2.0-reporters");
 
 fn written() -> Stamp {
     Stamp::from_rfc3339("2027-01-02T10:47:16Z").unwrap()
@@ -196,4 +199,54 @@ fn history_from_before_the_clock_was_set_back_keeps_its_order() {
     let recorded: Vec<_> =
         spans[1..4].iter().map(|span| (span.look.as_str(), span.from - began)).collect();
     assert_eq!(recorded, [("idle", -4), ("silent", 0), ("working", 1)]);
+}
+
+#[test]
+fn what_the_releases_hooks_and_wrap_left_stands_until_something_mends_it() {
+    let sandbox = Sandbox::bare();
+    sandbox.sh_ok(&format!("cp -R '{LEFT_BY_0_2}'/. . && chmod -R u+w ."));
+    sandbox.sh_ok("touch -d 2027-01-02T15:55:14Z office/*.json");
+    let board_at = |at: &str| -> Board {
+        serde_json::from_str(&sandbox.ok(&["status", "--json", "--at", at])).unwrap()
+    };
+    let needing = |board: &Board| -> BTreeSet<String> {
+        board.attention.iter().map(|item| item.subject.clone()).collect()
+    };
+    let ids = |lists: &[&str]| {
+        lists.iter().flat_map(|list| list.split(' ')).map(str::to_owned).collect::<BTreeSet<_>>()
+    };
+    let blocked = "waiting failed failedended ownblock ownblockended wrapfailed";
+    let at_once = board_at("2027-01-02T15:56:00Z");
+    assert_eq!(needing(&at_once), ids(&[blocked]));
+    let parked = at_once.desks.iter().filter(|desk| desk.parked).map(|desk| desk.id.clone());
+    assert_eq!(parked.collect::<BTreeSet<_>>(), ids(&["ended waitended selfparked"]));
+
+    let never_ended = "turn promised wrapkilled";
+    assert_eq!(needing(&board_at("2027-01-02T16:20:00Z")), ids(&[blocked, never_ended]));
+    let (silent, later) = ("promisedended wrapok", "2027-01-12T12:00:00Z");
+    assert_eq!(needing(&board_at(later)), ids(&[blocked, never_ended, silent]));
+
+    // A cadence outranks the parking that a hook did, and not a person's.
+    let nightly = "schedule = '0 2 * * *'";
+    sandbox.write(
+        "lamplight.toml",
+        format!("[desks.ended]\n{nightly}\n[desks.selfparked]\n{nightly}"),
+    );
+    assert_eq!(needing(&board_at(later)), ids(&[blocked, never_ended, silent, "ended"]));
+
+    // A report puts the bot's own promise back, and leaves nothing of the release's notes.
+    for (id, state, every) in [
+        ("promised", "working", Some("1h")),
+        ("wrapkilled", "working", Some("1d")),
+        ("turn", "working", None),
+        ("ended", "idle", None),
+        ("selfparked", "parked", None),
+        ("waiting", "blocked", None),
+    ] {
+        sandbox.ok(&["report", id]);
+        let text = sandbox.read(&format!("{id}.json"));
+        let file: Value = serde_json::from_str(&text).unwrap();
+        assert_eq!((file["state"].as_str(), file["every"].as_str()), (Some(state), every), "{id}");
+        assert!(!text.contains("hook_memory") && !text.contains("usual_every"), "{text}");
+    }
 }

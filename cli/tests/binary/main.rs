@@ -18,5 +18,6 @@ mod receiver;
 mod reporting;
 mod runs;
 mod serving;
+mod shapes;
 mod support;
 mod verify;

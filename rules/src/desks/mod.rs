@@ -1,11 +1,15 @@
 //! A desk's status file: reading it, changing it, and what is remembered of it.
 
 pub mod decisions;
+mod edit;
 pub mod last_trouble;
+mod layout;
+mod overflow;
 pub mod ownership;
 pub mod pattern;
 pub mod record;
 pub mod report;
+pub mod shape;
 pub mod status;
 mod superseded;
 pub mod unseat;

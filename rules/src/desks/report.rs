@@ -1,12 +1,17 @@
 //! A report: the one change that is ever made to a status file.
 
 use jsonc_parser::ast::Value;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use lamplight_shared::State;
 use lamplight_shared::time::WEEK;
-use lamplight_shared::{Stamp, State};
+use lamplight_shared::wording::cut;
 use serde::{Deserialize, Serialize};
 
-use super::status::{self, STATE_SET};
+use super::edit::{self, clear, copy, fields, remove, set};
+use super::layout::Layout;
+use super::overflow;
+use super::shape::Shape;
+use super::status::{self, STATE_SET, Status};
 use super::superseded::{HOOK_MEMORY, USUAL_EVERY};
 use crate::jobs::Moment;
 use crate::limits::STATUS_FILE;
@@ -49,6 +54,8 @@ pub struct Rewritten {
     pub text: String,
     /// Why the old content could not be carried over whole, if so. A copy must then be kept.
     pub loss: Option<String>,
+    /// What was done to keep the file within its limit, if anything. That too calls for a copy.
+    pub shortening: Option<String>,
 }
 
 impl Report {
@@ -72,83 +79,116 @@ impl Report {
             .map_err(|error| format!("{error}; correct it"))
     }
 
-    /// Edits the file in place, so that its other fields, comments and layout stay as they are.
-    /// `setting.written` is the new stamp.
+    /// Amends the file of a desk that has no settings for its shape.
     pub fn apply(&self, current: Option<&[u8]>, setting: Setting<'_>) -> Result<Rewritten, String> {
-        self.edit(current, None, setting)
+        self.rewrite(current, None, Shape::USUAL, setting)
     }
 
-    /// The same for a whole `status` that takes the file's place. A block that both tell of goes on.
-    pub fn apply_in_place_of(
+    /// Edits the file in place, so that its other fields, comments and layout stay as they are.
+    /// With a `replacement`, that is edited instead, and a block that both tell of goes on.
+    /// `setting.written` is the new stamp.
+    pub fn rewrite(
         &self,
         current: Option<&[u8]>,
-        status: &[u8],
-        setting: Setting<'_>,
-    ) -> Result<Rewritten, String> {
-        self.edit(Some(status), Some(current.unwrap_or_default()), setting)
-    }
-
-    fn edit(
-        &self,
-        current: Option<&[u8]>,
-        replaced: Option<&[u8]>,
+        replacement: Option<&[u8]>,
+        shape: &Shape,
         setting: Setting<'_>,
     ) -> Result<Rewritten, String> {
         const BLANK: &str = "{\n}\n";
-        let decoded = decode(current.unwrap_or_default());
-        let (source, loss) = match unfenced(&decoded.text) {
-            source if source.trim().is_empty() => (BLANK, None),
-            source => match json::parse_object(source) {
-                Ok(_) => (source, decoded.problem()),
-                Err(cause) => (BLANK, Some(cause)),
-            },
+        let decoded = decode(replacement.or(current).unwrap_or(BLANK.as_bytes()));
+        let written = unfenced(&decoded.text);
+        let (report, source, object, loss) = match json::parse_object(written) {
+            Ok(object) => (self.clone(), written, object, decoded.problem()),
+            Err(cause) => {
+                let loss = Some(cause).filter(|_| !written.trim().is_empty());
+                (self.over_damage(written), BLANK, json::parse_object(BLANK)?, loss)
+            }
         };
+        let read = |bytes: &[u8]| status::read_shaped(bytes, shape, setting).unwrap_or_default();
+        let (edited, replaced) = (read(source.as_bytes()), replacement.and(current).map(read));
         let root =
             CstRootNode::parse(source, &json::options()).map_err(|error| error.to_string())?;
-        let file = root.object_value_or_set();
-        drop_superseded(&file, source, setting);
-        self.set_fields(&file, current.is_none(), setting.written);
-        self.keep_blocked_span(&file, source, replaced, setting);
-        self.keep_state_set(&file, source, replaced.is_some(), setting);
-        self.add_to_week(&file, source, setting)?;
+        let (file, layout) = (root.object_value_or_set(), Layout::new(&object, source, shape));
+        drop_superseded(&file, &edited);
+        report.set_fields(&file, &layout, replacement.or(current).is_none(), setting);
+        let earlier = if replacement.is_some() { replaced.as_ref() } else { Some(&edited) };
+        report.keep_blocked_span(&file, &edited, earlier, setting);
+        report.keep_state_set(&file, &edited, replacement.is_some(), setting);
+        report.add_to_week(&file, json::field(&object, "week"), source, setting);
         let text = root.to_string();
-        if text.len() as u64 > STATUS_FILE.0 {
-            return Err(format!(
-                "the file would be larger than the limit of {STATUS_FILE}; report less, or shorten the file"
-            ));
+        if text.len() as u64 <= STATUS_FILE.0 {
+            return Ok(Rewritten { text, loss, shortening: None });
         }
-        Ok(Rewritten { text, loss })
+        let (text, shortening) = overflow::shorten(text, shape, setting)?;
+        Ok(Rewritten { text, loss, shortening: Some(shortening) })
     }
 
-    fn set_fields(&self, file: &CstObject, is_new: bool, stamp: Stamp) {
-        let set_text = |name, text: &Option<String>| match text.as_deref().map(str::trim) {
-            None => {}
-            Some("") => clear(file, name),
-            Some(text) => set(file, name, text.into()),
+    /// A file that cannot be read needs attention, and may have told of a failure. Only a report
+    /// that gives a state ends that. The bot's promise is kept if it can still be made out.
+    fn over_damage(&self, damaged: &str) -> Self {
+        let made_out = |name: &str| {
+            damaged.split(&format!("\"{name}\"")).skip(1).find_map(|rest| {
+                let value = rest.trim_start().strip_prefix(':')?;
+                let text = serde_json::Deserializer::from_str(value).into_iter::<String>().next();
+                text?.ok().filter(|text| !text.trim().is_empty())
+            })
         };
-        set_text("name", &self.name);
-        set_text("room", &self.room);
-        set_text("role", &self.role);
+        let every = self.every.or_else(|| made_out("every")?.parse().ok());
+        if self.new_state().is_some() {
+            return Self { every, ..self.clone() };
+        }
+        let block = match made_out("block") {
+            Some(reason) => {
+                format!("{} (as far as its damaged status file says)", cut(&reason, 200))
+            }
+            None => {
+                "its status file could not be read, so its state is unknown until it reports one"
+                    .to_owned()
+            }
+        };
+        Self { every, block: Some(block), ..self.clone() }
+    }
+
+    fn set_fields(
+        &self,
+        file: &CstObject,
+        layout: &Layout<'_>,
+        is_new: bool,
+        setting: Setting<'_>,
+    ) {
+        let set_text = |name, text: Option<&str>| {
+            let place = [("doing", &layout.doing), ("block", &layout.block)]
+                .into_iter()
+                .find_map(|(own, place)| (own == name).then_some(place));
+            match (text.map(str::trim), place) {
+                (None, _) => {}
+                (Some(""), Some(place)) if place.value.is_some() => {
+                    edit::set_at(file, place, name, CstInputValue::Null);
+                }
+                (Some(""), _) => clear(file, name),
+                (Some(text), Some(place)) => edit::set_at(file, place, name, text.into()),
+                (Some(text), None) => set(file, name, text.into()),
+            }
+        };
+        set_text("name", self.name.as_deref());
+        set_text("room", self.room.as_deref());
+        set_text("role", self.role.as_deref());
         // A bot that reports for the first time is running, and says nothing of being stuck.
         // Where the desk has jobs, they say whether it is running.
         let first_state =
             is_new.then_some(if self.at.is_some() { State::Idle } else { State::Working });
-        if let Some(state) = self.new_state().or(first_state) {
-            set(file, "state", state.word().into());
-            if state != State::Blocked {
-                clear(file, "block");
-            }
+        let state = self.new_state().or(first_state);
+        if let Some(state) = state {
+            edit::set_state(file, layout, state);
         }
-        set_text("doing", &self.doing);
-        set_text("updated", &Some(stamp.to_string()));
-        set_text("block", &self.block);
-        set_text("next", &self.next);
-        set_text(
-            "every",
-            &self
-                .every
-                .map(|every| if every.seconds() == 0 { String::new() } else { every.to_string() }),
-        );
+        set_text("doing", self.doing.as_deref());
+        edit::set_stamp(file, layout, setting.written);
+        let is_unblocked = state.is_some_and(|state| state != State::Blocked);
+        set_text("block", self.block.as_deref().or(is_unblocked.then_some("")));
+        set_text("next", self.next.as_deref());
+        let in_words =
+            |every: Period| if every.seconds() == 0 { String::new() } else { every.to_string() };
+        set_text("every", self.every.map(in_words).as_deref());
         if let Some(on_demand) = self.on_demand {
             set(file, "on_demand", on_demand.into());
         }
@@ -162,30 +202,32 @@ impl Report {
     fn keep_blocked_span(
         &self,
         file: &CstObject,
-        source: &str,
-        replaced: Option<&[u8]>,
+        edited: &Status,
+        earlier: Option<&Status>,
         setting: Setting<'_>,
     ) {
-        let read = |bytes| status::read(bytes, setting).unwrap_or_default();
-        let edited = read(source.as_bytes());
         if self.new_state().or(edited.state) != Some(State::Blocked) {
             return remove(file, status::BLOCKED_SPAN);
         }
-        let earlier = replaced.map_or(edited, read);
-        let began = earlier.blocked_since.or(earlier.updated);
-        let began = began.filter(|_| earlier.state == Some(State::Blocked));
+        let earlier = earlier.filter(|earlier| earlier.state == Some(State::Blocked));
+        let began = earlier.and_then(|earlier| earlier.blocked_since.or(earlier.updated));
         let now = setting.written;
         set(file, status::BLOCKED_SPAN, format!("{}/{now}", began.unwrap_or(now).min(now)).into());
     }
 
     /// A report that gives no state must not make the earlier one newer than the jobs since.
-    fn keep_state_set(&self, file: &CstObject, source: &str, is_whole: bool, setting: Setting<'_>) {
+    fn keep_state_set(
+        &self,
+        file: &CstObject,
+        edited: &Status,
+        is_whole: bool,
+        setting: Setting<'_>,
+    ) {
         let Some(at) = self.at else { return remove(file, STATE_SET) };
-        let earlier = || status::read(source.as_bytes(), setting).ok()?.state_given();
         let given = if is_whole || self.new_state().is_some() {
             at
         } else {
-            earlier().unwrap_or_default().min(at)
+            edited.state_given().unwrap_or_default().min(at)
         };
         set(file, STATE_SET, format!("{given}/{}", setting.written).into());
     }
@@ -193,18 +235,17 @@ impl Report {
     fn add_to_week(
         &self,
         file: &CstObject,
+        earlier: Option<&Value<'_>>,
         source: &str,
         setting: Setting<'_>,
-    ) -> Result<(), String> {
+    ) {
         let mut finished =
             self.did.iter().map(|did| did.trim()).filter(|did| !did.is_empty()).peekable();
         if finished.peek().is_none() {
-            return Ok(());
+            return;
         }
         let field =
             fields(file, "week").pop().unwrap_or_else(|| file.append("week", CstInputValue::Null));
-        let original = json::parse_object(source)?;
-        let earlier = json::field(&original, "week");
         let week = field.array_value_or_set();
         match earlier {
             Some(Value::Array(list)) if list.elements.len() >= WEEK_ENTRIES_KEPT => {
@@ -227,7 +268,6 @@ impl Report {
                 ("did".into(), did.into()),
             ]));
         }
-        Ok(())
     }
 }
 
@@ -247,61 +287,17 @@ fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<
 }
 
 /// Takes out what Lamplight 0.2 kept in the file, and writes down what that was read as.
-fn drop_superseded(file: &CstObject, source: &str, setting: Setting<'_>) {
+fn drop_superseded(file: &CstObject, status: &Status) {
     if [HOOK_MEMORY, USUAL_EVERY].iter().all(|name| fields(file, name).is_empty()) {
         return;
     }
-    let status = status::read(source.as_bytes(), setting).unwrap_or_default();
     match status.every_before_job.unwrap_or(status.every) {
         Some(every) => set(file, "every", every.to_string().into()),
         None => clear(file, "every"),
     }
-    if let Some(state) = status.state {
-        set(file, "state", state.word().into());
+    if status.has_left {
+        set(file, "state", State::Idle.word().into());
     }
     remove(file, HOOK_MEMORY);
     remove(file, USUAL_EVERY);
-}
-
-fn remove(file: &CstObject, name: &str) {
-    fields(file, name).into_iter().for_each(CstObjectProp::remove);
-}
-
-/// Every spelling of a field that the file has.
-fn fields(file: &CstObject, name: &str) -> Vec<CstObjectProp> {
-    let is_named =
-        |field: &CstObjectProp| field.decoded_name().is_some_and(|key| is_key(&key, name));
-    file.properties().into_iter().filter(is_named).collect()
-}
-
-fn set(file: &CstObject, name: &str, value: CstInputValue) {
-    let mut spellings = fields(file, name);
-    match spellings.pop() {
-        Some(last) => last.set_value(value),
-        None => drop(file.append(name, value)),
-    }
-    spellings.into_iter().for_each(CstObjectProp::remove);
-}
-
-fn clear(file: &CstObject, name: &str) {
-    if !fields(file, name).is_empty() {
-        set(file, name, CstInputValue::Null);
-    }
-}
-
-fn copy(value: &Value<'_>) -> CstInputValue {
-    match value {
-        Value::StringLit(string) => string.value.as_ref().into(),
-        Value::NumberLit(number) => CstInputValue::Number(number.value.to_owned()),
-        Value::BooleanLit(flag) => flag.value.into(),
-        Value::NullKeyword(_) => CstInputValue::Null,
-        Value::Array(list) => CstInputValue::Array(list.elements.iter().map(copy).collect()),
-        Value::Object(object) => CstInputValue::Object(
-            object
-                .properties
-                .iter()
-                .map(|field| (field.name.as_str().to_owned(), copy(&field.value)))
-                .collect(),
-        ),
-    }
 }

@@ -7,6 +7,8 @@ use jsonc_parser::ast::{Object, Value};
 use lamplight_shared::board::{ExtraField, Finished};
 use lamplight_shared::{Stamp, State};
 
+use super::layout::{Layout, Place, is_no_reason, means_nothing};
+use super::shape::Shape;
 use super::superseded;
 use crate::jobs::Moment;
 use crate::reading::json::{self, as_written, field, is_blank, is_key};
@@ -48,12 +50,15 @@ pub struct Status {
     /// The start of [`STATE_SET`].
     #[schemars(skip)]
     pub state_set: Option<Moment>,
-    /// What it says for its state, if that is no word that Lamplight knows.
+    /// Why what it says of its state is not understood, as a sentence less its full stop.
     #[schemars(skip)]
     pub unknown_state: Option<String>,
-    /// Set if a wrapped job of Lamplight 0.2 never put the bot's own promise back.
+    /// Set if a job or a turn under Lamplight 0.2 never put the bot's own promise back.
     #[schemars(skip)]
     pub every_before_job: Option<Option<Period>>,
+    /// Whether a hook of Lamplight 0.2 last said that every conversation had ended.
+    #[schemars(skip)]
+    pub has_left: bool,
     #[schemars(skip)]
     pub extra: Vec<ExtraField>,
     #[schemars(skip)]
@@ -68,7 +73,7 @@ pub(crate) const BLOCKED_SPAN: &str = "blocked_span";
 /// `INSTANT/STAMP`. That says whether the state or a job is the newer.
 pub(crate) const STATE_SET: &str = "state_set";
 
-const FIELDS: [&str; 15] = [
+pub(super) const FIELDS: [&str; 15] = [
     "name",
     "room",
     "role",
@@ -85,32 +90,43 @@ const FIELDS: [&str; 15] = [
     superseded::HOOK_MEMORY,
     superseded::USUAL_EVERY,
 ];
-const STATE_WORDS: &str = "write idle, working, blocked or parked";
+
+/// Reads the file of a desk that has no settings for its shape.
+pub fn read(bytes: &[u8], setting: Setting<'_>) -> Result<Status, String> {
+    read_shaped(bytes, Shape::USUAL, setting)
+}
 
 /// A fault in one field is a problem and costs that field alone.
-pub fn read(bytes: &[u8], setting: Setting<'_>) -> Result<Status, String> {
+pub fn read_shaped(bytes: &[u8], shape: &Shape, setting: Setting<'_>) -> Result<Status, String> {
     let decoded = decode(bytes);
     let source = unfenced(&decoded.text);
     let object = json::parse_object(source)?;
     let mut fields = Fields { source, setting, values: [None; FIELDS.len()], problems: Vec::new() };
     fields.problems.extend(decoded.problem());
     let extra = fields.sort_out(&object);
-    let updated = fields.updated();
+    let layout = Layout::new(&object, source, shape);
+    let ((updated, stamp_problem), said) = (layout.updated(setting), layout.said());
+    let problems = stamp_problem.iter().chain(&said.problem);
+    fields.problems.extend(problems.map(|problem| format!("{problem}.")));
+    let mut block = fields.text_at(&layout.block).filter(|reason| !is_no_reason(reason));
+    if block.is_none() && said.state == Some(State::Blocked) {
+        block = layout.other_reason().and_then(|place| fields.text_at(&place)).or(said.failure);
+    }
     let left_behind =
         [superseded::HOOK_MEMORY, superseded::USUAL_EVERY].map(|name| fields.written(name));
-    let state = fields.state();
     let mut status = Status {
         updated,
         blocked_since: fields.start_of(BLOCKED_SPAN, updated).map(Moment::stamp),
         state_set: fields.start_of(STATE_SET, updated),
-        state,
-        unknown_state: fields.written("state").filter(|_| state.is_none()).map(quoted),
+        state: said.state,
+        unknown_state: said.problem.filter(|_| said.is_unclear),
+        has_left: false,
         every_before_job: None,
         name: fields.text("name"),
         room: fields.text("room"),
         role: fields.text("role"),
-        doing: fields.text("doing"),
-        block: fields.text("block").filter(|reason| !means_nothing(reason)),
+        doing: fields.text_at(&layout.doing),
+        block,
         next: fields.text("next").filter(|plan| !means_nothing(plan)),
         week: fields.week(),
         every: fields.every(),
@@ -136,10 +152,11 @@ impl Status {
 /// Whether this is JSON of some other kind, such as a `package.json`.
 pub fn is_foreign(bytes: &[u8]) -> bool {
     let text = decode(bytes).text;
-    match jsonc_parser::parse_to_ast(unfenced(&text), &Default::default(), &json::options()) {
+    let source = unfenced(&text);
+    match jsonc_parser::parse_to_ast(source, &Default::default(), &json::options()) {
         Ok(parsed) => match parsed.value {
             Some(Value::Object(object)) => {
-                ["state", "updated"].iter().all(|name| field(&object, name).is_none())
+                !Layout::new(&object, source, Shape::USUAL).may_be_a_heartbeat()
             }
             other => other.is_some(),
         },
@@ -221,7 +238,21 @@ impl<'a> Fields<'a> {
     }
 
     fn text(&mut self, name: &str) -> Option<String> {
-        let text = match self.value(name)? {
+        self.text_of(name, self.value(name)?)
+    }
+
+    fn text_at(&mut self, place: &Place<'a>) -> Option<String> {
+        let value = place.given()?;
+        // Another program's `error` may rightly be an object or a flag.
+        if !place.is_among(&FIELDS) && matches!(value, Value::Object(_) | Value::BooleanLit(_)) {
+            let text = as_written(value, self.source);
+            return (text != "false").then(|| format!("`{}` is {text}", place.name()));
+        }
+        self.text_of(&place.name(), value)
+    }
+
+    fn text_of(&mut self, name: &str, value: &'a Value<'a>) -> Option<String> {
+        let text = match value {
             Value::BooleanLit(flag) if !flag.value => return None,
             Value::Array(list)
                 if list.elements.iter().all(|item| item.as_string_lit().is_some()) =>
@@ -240,32 +271,11 @@ impl<'a> Fields<'a> {
         (!text.is_empty()).then(|| text.into_owned())
     }
 
-    fn updated(&mut self) -> Option<Stamp> {
-        let result = match self.written("updated") {
-            Some(text) => stamp::read(text, self.setting),
-            None => {
-                Err("is missing; write the time of each report there, such as 2027-03-09T08:15:00Z"
-                    .to_owned())
-            }
-        };
-        self.checked("updated", result)
-    }
-
     /// A span that ends at another stamp was left behind by a writer that does not keep it.
     fn start_of(&self, name: &str, updated: Option<Stamp>) -> Option<Moment> {
         let (first, latest) = self.written(name)?.split_once('/')?;
         let (first, latest) = (first.parse::<Moment>().ok()?, Stamp::from_rfc3339(latest)?);
         (first.stamp() <= latest && Some(latest) == updated).then_some(first)
-    }
-
-    fn state(&mut self) -> Option<State> {
-        let result = match self.written("state") {
-            Some(word) => {
-                State::from_word(word).ok_or_else(|| format!("is {}; {STATE_WORDS}", quoted(word)))
-            }
-            None => Err(format!("is missing; {STATE_WORDS}")),
-        };
-        self.checked("state", result)
     }
 
     fn every(&mut self) -> Option<Period> {
@@ -316,9 +326,4 @@ impl<'a> Fields<'a> {
         week.sort_by_key(|entry| Reverse(entry.at));
         week
     }
-}
-
-/// What shell templates, Python and models put where they mean null.
-fn means_nothing(text: &str) -> bool {
-    ["null", "none", "nil", "n/a", "-"].iter().any(|word| word.eq_ignore_ascii_case(text))
 }

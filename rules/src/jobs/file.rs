@@ -81,6 +81,11 @@ impl JobsFile {
         Ok(file)
     }
 
+    /// Whether it says that it is a jobs file, however damaged it may be.
+    pub fn is_marked(bytes: &[u8]) -> bool {
+        decode(bytes).text.contains(&format!("\"{FORMAT_FIELD}\""))
+    }
+
     /// For a file that a person or git has had a hand in.
     fn read_with_care(bytes: &[u8]) -> Result<Self, NotJobs> {
         let text = decode(bytes).text;

@@ -29,7 +29,8 @@ pub(super) fn activity<'a>(
 ) -> Activity<'a> {
     let own_state = status.and_then(|status| status.state);
     let own_doing = status.and_then(|status| status.doing.as_deref());
-    let own = Activity { state: own_state, doing: own_doing, is_busy: false, has_left: false };
+    let has_left = status.is_some_and(|status| status.has_left);
+    let own = Activity { state: own_state, doing: own_doing, is_busy: false, has_left };
     let Some(jobs) = jobs else { return own };
     let Some((latest, last_alive)) = jobs.latest() else { return own };
     let running = jobs.open().rfind(|(_, status)| *status != JobStatus::Quiet).map(|(job, _)| job);
@@ -43,7 +44,7 @@ pub(super) fn activity<'a>(
     let is_quiet = jobs.open().next().is_some();
     let own_is_newer = status.and_then(Status::state_given) > Some(last_alive);
     if is_quiet && latest.ending.is_none() {
-        return Activity { state: None, doing: Some(NO_WORD), ..own };
+        return Activity { state: None, doing: Some(NO_WORD), has_left: false, ..own };
     }
     if own_is_newer && own_state.is_some() {
         return own;
@@ -69,10 +70,8 @@ pub(super) fn own_block(record: &DeskRecord, jobs: Option<&Assessment<'_>>) -> O
 
 /// A word that is not understood may well mean that the bot has failed.
 pub(super) fn unknown_state(record: &DeskRecord) -> Option<Trouble> {
-    let word = record.status.as_ref()?.unknown_state.as_ref()?;
-    let text = format!(
-        "says that its state is {word}, which is not understood; write idle, working, blocked or parked."
-    );
+    let problem = record.status.as_ref()?.unknown_state.as_ref()?;
+    let text = format!("has a state that is not understood: {problem}.");
     Some(keyed("state", AttentionKind::Unreadable, record.unclear_since?, text))
 }
 

@@ -36,8 +36,15 @@ impl Freshness {
     }
 
     pub fn of(signs: &Signs<'_>, terms: &Terms<'_>, tiers: Tiers, clock: &mut Clock) -> Self {
-        let work = signs.jobs.and_then(|jobs| jobs.credit);
-        let reported = signs.reported.map(|stamp| Credit::at(stamp).or_later(work));
+        let counted_start = |began| terms.desk.cadence.counted_start(began, terms.zone);
+        let job = signs.jobs.and_then(|jobs| jobs.credit);
+        let work = job.map(|job| Credit { began: counted_start(job.began), ..job });
+        let reported = signs.reported.map(|stamp| {
+            // A report from within a job is no early start for the next firing.
+            let is_within = job.is_some_and(|job| (job.began..=job.ended).contains(&stamp));
+            let began = if is_within { stamp } else { counted_start(stamp) };
+            Credit { began, ended: stamp }.or_later(work)
+        });
         // A desk that has never done its work has been expected to since it was first heard of.
         let credit =
             reported.or(work).unwrap_or(Credit::at(signs.first_job.unwrap_or(signs.updated)));

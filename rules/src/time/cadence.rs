@@ -7,10 +7,11 @@ use std::time::Duration;
 use lamplight_shared::Stamp;
 use lamplight_shared::time::{DAY, HOUR, MINUTE};
 
+use super::stamp::CLOCK_SKEW;
 use super::zone::{Schedule, Zone};
 use crate::reading::quoted;
 
-/// In seconds: half of the shortest gap that cron can leave between two firings.
+/// In seconds: how early work may be for a firing, unless the schedule is sparse enough for more.
 const EARLY: i64 = 30;
 
 /// A length of time as people write it: `90s`, `15m`, `1h 30m`, `2 days`.
@@ -92,10 +93,7 @@ impl Cadence {
         self.deadlines(last, last, promised, zone).map(|(deadline, _)| deadline).min()
     }
 
-    /// The same for a desk's work, which took from `began` to `ended`. Work that began a little
-    /// before a firing is that firing's: the clock that starts a bot is not always the one that
-    /// stamps its report. A receipt gets no such benefit, since the late one of an earlier cycle
-    /// would then answer a consumer for this one.
+    /// The same for a desk's work, which took from `began` to `ended`.
     pub fn desk_deadline(
         &self,
         began: Stamp,
@@ -103,7 +101,26 @@ impl Cadence {
         promised: Option<Period>,
         zone: &Zone,
     ) -> Option<Deadline> {
-        self.deadlines(began + EARLY, ended, promised, zone).map(|(deadline, _)| deadline).min()
+        self.deadlines(began, ended, promised, zone).map(|(deadline, _)| deadline).min()
+    }
+
+    /// When work that began at this instant counts as having begun. Work a little before a firing
+    /// is that firing's: the clock that starts a bot is not always the one that stamps its report.
+    /// A receipt gets no such benefit, since the late one of an earlier cycle would then answer a
+    /// consumer for this one.
+    pub fn counted_start(&self, began: Stamp, zone: &Zone) -> Stamp {
+        let Some(firing) = self.schedule.as_ref().and_then(|schedule| schedule.after(began, zone))
+        else {
+            return began;
+        };
+        let share = firing.gap / 15;
+        // Work within the grace of the firing before is that one's, and must not count for both.
+        // A grace that reaches the next firing lets one be missed in any case.
+        let allowance = match firing.gap - self.grace_for(firing.gap) {
+            ..=0 => share.min(EARLY),
+            beyond_grace => share.clamp(EARLY, CLOCK_SKEW).min(beyond_grace - 1),
+        };
+        if firing.at - began <= allowance { firing.at } else { began }
     }
 
     /// In seconds: the interval plus the grace, as they are at this instant.
@@ -127,9 +144,12 @@ impl Cadence {
             self.schedule.as_ref().and_then(|schedule| schedule.after(scheduled_after, zone));
         periodic.chain(scheduled.map(|firing| (firing.at, firing.interval))).map(
             |(due, interval)| {
-                let grace = self.grace.map_or((interval / 5).max(MINUTE), Period::seconds);
-                (Deadline { due, grace_ends: due + grace }, interval)
+                (Deadline { due, grace_ends: due + self.grace_for(interval) }, interval)
             },
         )
+    }
+
+    fn grace_for(&self, interval: i64) -> i64 {
+        self.grace.map_or((interval / 5).max(MINUTE), Period::seconds)
     }
 }

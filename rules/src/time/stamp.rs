@@ -48,8 +48,15 @@ pub fn read(text: &str, setting: Setting<'_>) -> Result<Stamp, String> {
 fn from_epoch(text: &str) -> Option<Stamp> {
     let number = text.strip_prefix("/Date(").and_then(|rest| rest.split([')', '+', '-']).next());
     let count: f64 = number.unwrap_or(text).parse().ok()?;
-    let mut readings = [1.0, 1e3, 1e6, 1e9].into_iter().map(|per_second| count / per_second);
-    readings
-        .find(|seconds| (1e9..1e10).contains(seconds))
-        .map(|seconds| Stamp::from_unix(seconds as i64))
+    Some(Stamp::from_unix((count / per_second(count)? as f64) as i64))
+}
+
+/// `stamp` as a count since 1970, if `text` is one, and in the same unit.
+pub(crate) fn counted_like(text: &str, stamp: Stamp) -> Option<i64> {
+    stamp.unix().checked_mul(per_second(text.parse().ok()?)?)
+}
+
+fn per_second(count: f64) -> Option<i64> {
+    let units = [1, 1_000, 1_000_000, 1_000_000_000];
+    units.into_iter().find(|unit| (1e9..1e10).contains(&(count / *unit as f64)))
 }

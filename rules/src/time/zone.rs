@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 
 use croner::Cron;
-use croner::parser::{CronParser, Seconds, Year};
+use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use lamplight_shared::Stamp;
@@ -45,12 +45,15 @@ impl FromStr for Zone {
     }
 }
 
-/// A cron expression.
+/// Judging one desk asks about its last work, the firing that this was early for, and its open jobs.
+const ANSWERS_KEPT: usize = 4;
+
+/// A cron expression, which fires when Vixie cron and cronie would run it.
 #[derive(Clone, Debug)]
 pub struct Schedule {
     cron: Arc<Cron>,
     /// The board is judged far more often than a bot reports, and searching cron is slow.
-    latest_answer: Arc<Mutex<Option<(Stamp, Zone, Firing)>>>,
+    latest_answers: Arc<Mutex<Vec<(Stamp, Zone, Firing)>>>,
 }
 
 /// One time that a schedule fires.
@@ -59,6 +62,8 @@ pub struct Firing {
     pub at: Stamp,
     /// The shorter of the gaps to its neighbours, so that a weekend stretches nothing.
     pub interval: i64,
+    /// The gap since the one before.
+    pub gap: i64,
 }
 
 impl Schedule {
@@ -69,9 +74,9 @@ impl Schedule {
 
     /// The first firing later than `instant`.
     pub fn after(&self, instant: Stamp, zone: &Zone) -> Option<Firing> {
-        let mut latest = self.latest_answer.lock().ok()?;
-        if let Some((asked, asked_zone, firing)) = &*latest
-            && (*asked, asked_zone) == (instant, zone)
+        let mut latest = self.latest_answers.lock().ok()?;
+        if let Some((.., firing)) =
+            latest.iter().find(|known| (known.0, &known.1) == (instant, zone))
         {
             return Some(*firing);
         }
@@ -81,10 +86,11 @@ impl Schedule {
             self.cron.find_previous_occurrence(&next, false),
             self.cron.find_next_occurrence(&next, false),
         ];
-        let gaps =
-            neighbours.into_iter().flatten().map(|other| (stamp(other.timestamp()) - at).abs());
-        let firing = Firing { at, interval: gaps.min().unwrap_or(0) };
-        *latest = Some((instant, zone.clone(), firing));
+        let gaps = neighbours.map(|other| Some((stamp(other.ok()?.timestamp()) - at).abs()));
+        let interval = gaps.into_iter().flatten().min().unwrap_or(0);
+        let firing = Firing { at, interval, gap: gaps[0].unwrap_or(interval) };
+        latest.truncate(ANSWERS_KEPT - 1);
+        latest.insert(0, (instant, zone.clone(), firing));
         Some(firing)
     }
 }
@@ -106,8 +112,23 @@ impl FromStr for Schedule {
                 cut(&cause.to_string(), 120)
             )
         };
-        // Crontabs in the wild have `5/15`, which strict cron refuses.
+        // Cron goes by a field's first character alone, so `*/7` counts as a star and `0-23/2` does not.
+        let has_star = |fields: [usize; 2]| {
+            fields
+                .into_iter()
+                .filter_map(|index| text.split_whitespace().nth(index))
+                .any(|field| field.starts_with('*'))
+        };
+        // When the clocks change, a fixed time runs exactly once, and any other follows the clocks.
+        let follows_the_clocks = has_star([0, 1]) || text.trim().eq_ignore_ascii_case("@hourly");
         let parser = CronParser::builder()
+            .fixed_time_rule(if follows_the_clocks {
+                FixedTimeRule::SingleValue
+            } else {
+                FixedTimeRule::All
+            })
+            .dom_and_dow(has_star([2, 4]))
+            // Crontabs in the wild have `5/15`, which strict cron refuses.
             .sloppy_ranges(true)
             .seconds(Seconds::Disallowed)
             .year(Year::Disallowed)
@@ -115,7 +136,7 @@ impl FromStr for Schedule {
         let cron = parser.parse(text).map_err(|cause| refusal(&cause))?;
         let long_ago = Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
         cron.find_next_occurrence(&long_ago, true).map_err(|_| refusal(&"it never fires"))?;
-        Ok(Self { cron: Arc::new(cron), latest_answer: Arc::default() })
+        Ok(Self { cron: Arc::new(cron), latest_answers: Arc::default() })
     }
 }
 

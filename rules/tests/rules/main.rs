@@ -13,6 +13,8 @@ mod receipts;
 mod reports;
 mod rooms;
 mod runs;
+mod schedules;
+mod shapes;
 mod support;
 mod tiers;
 mod unseat;

@@ -116,7 +116,7 @@ fn a_local_stamp_is_read_in_the_zone_and_the_repeated_hour_by_when_it_was_writte
 #[test]
 fn a_bad_field_costs_only_itself() {
     for (fields, parts) in [
-        (json!({ "state": "busy" }), &["`state`", "busy", "idle, working, blocked or parked"][..]),
+        (json!({ "state": "away" }), &["`state`", "away", "idle, working, blocked or parked"][..]),
         (json!({ "state": null }), &["`state` is missing"]),
         (json!({ "updated": null }), &["`updated` is missing"]),
         (json!({ "every": 15 }), &["`every`", "a unit"]),
@@ -134,7 +134,7 @@ fn a_bad_field_costs_only_itself() {
         );
         assert_mentions(&status.problems[0], parts);
     }
-    assert_eq!(read(file(json!({ "state": "busy" }))).unwrap().state, None);
+    assert_eq!(read(file(json!({ "state": "away" }))).unwrap().state, None);
 }
 
 #[test]

@@ -112,16 +112,69 @@ fn replacing_an_unreadable_file_says_what_is_lost() {
     let rewritten = try_apply(json!({ "state": "idle" }), "{\"secret sauce\": ").unwrap();
     assert_mentions(&rewritten.loss.unwrap(), &["ends early"]);
     assert_eq!(read(rewritten.text).unwrap().state, Some(State::Idle));
-    let heartbeat = try_apply(json!({}), "{\"state\": \"blocked").unwrap();
-    assert_eq!(read(heartbeat.text).unwrap().state, None, "no state is made up");
 }
 
 #[test]
-fn a_report_past_the_limit_is_refused() {
-    assert_mentions(
-        &try_apply(json!({ "doing": "x".repeat(256 * 1024) }), "").unwrap_err(),
-        &["256 KiB"],
+fn a_heartbeat_on_a_file_that_is_cut_anywhere_leaves_it_needing_attention() {
+    let whole = r#"{"state": "blocked", "every": "1h", "block": "No \"key\"", "next": "x"}"#;
+    let after = |length| read(try_apply(json!({}), &whole[..length]).unwrap().text).unwrap();
+    assert!((1..whole.len()).all(|length| after(length).state == Some(State::Blocked)));
+    assert_mentions(&after(20).block.unwrap(), &["could not be read"]);
+    let last = after(whole.len() - 1);
+    assert_mentions(&last.block.unwrap(), &["No \"key\""]);
+    assert_eq!(last.every.unwrap().seconds(), HOUR);
+}
+
+#[test]
+fn nothing_that_fills_the_file_stops_a_failure_being_reported() {
+    let many = |count| Value::from_iter((0..count).map(|number| (format!("k{number}"), number)));
+    let (long, small) = ("x".repeat(262_000), file(json!({ "name": "Bot" })));
+    for current in [
+        file(json!({ "name": "Bot", "log": long })),
+        file(json!({ "name": "Bot", "doing": long })),
+        file(json!({ "name": "Bot", "week": long })),
+        file(json!({ "name": "Bot", "week": [{ "at": noon(), "did": long }] })),
+        format!("/* {long} */ {small}"),
+        small.replacen('{', &format!("{},", many(19_000).to_string().trim_end_matches('}')), 1),
+        json!({ "status": "ok", "ts": 1_804_591_800, "name": "Bot", "deep": many(19_000) })
+            .to_string(),
+    ] {
+        for reason in ["No disk ".repeat(30), "No disk ".repeat(40_000)] {
+            let rewritten = try_apply(json!({ "block": reason }), &current).unwrap();
+            assert_mentions(&rewritten.shortening.unwrap(), &["256 KiB"]);
+            assert!(rewritten.text.len() < 200 * 1024);
+            let status = read(rewritten.text).unwrap();
+            assert_eq!((status.state, status.updated), (Some(State::Blocked), Some(noon())));
+            assert!(status.block.unwrap().starts_with("No disk") && status.name.unwrap() == "Bot");
+        }
+    }
+}
+
+#[test]
+fn making_room_never_hides_a_state_that_is_not_understood() {
+    let current =
+        json!({ "ts": noon(), "app": { "status": "failed", "log": "x".repeat(262_100) } });
+    let rewritten = try_apply(json!({ "doing": "More" }), &current.to_string()).unwrap();
+    assert!(
+        rewritten.shortening.is_some() && read(rewritten.text).unwrap().unknown_state.is_some()
     );
+}
+
+#[test]
+fn a_week_that_outgrows_the_file_keeps_its_newest_entries_and_a_count_of_the_rest() {
+    let entry = |number: i64| json!({ "at": noon() + (number - 2_700) * 200, "did": format!("{number:060}") });
+    let mut text = file(json!({ "week": Vec::from_iter((0..2_700).map(entry)) }));
+    for round in 1..=3 {
+        let did = vec!["y".repeat(1_000); 150];
+        text = try_apply(json!({ "did": did, "doing": "More" }), &text).unwrap().text;
+        let week = serde_json::from_str::<Value>(&text).unwrap()["week"].take();
+        let counts =
+            week.as_array().unwrap().iter().map(|entry| entry["folded"].as_u64().unwrap_or(1));
+        assert_eq!(counts.sum::<u64>(), 2_700 + round * 150);
+        let status = read(&text).unwrap();
+        assert_eq!((&status.week[0].did, status.problems.len()), (&did[0], 0));
+        assert_mentions(&status.week.last().unwrap().did, &["more that day"]);
+    }
 }
 
 proptest! {

@@ -41,8 +41,9 @@ impl Office {
     }
 
     pub fn write(&mut self, id: &str, text: &str, now: Stamp) {
-        let reading = status::read(
+        let reading = status::read_shaped(
             text.as_bytes(),
+            self.0.config.shape(id),
             Setting { zone: self.0.config.timezone.as_ref(), written: now },
         );
         self.0.desks.entry(id.to_owned()).or_default().update(reading, now, now);

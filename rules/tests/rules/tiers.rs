@@ -71,14 +71,14 @@ fn a_weekday_schedule_sleeps_through_the_weekend_without_stretching_its_grace() 
 }
 
 #[test]
-fn a_report_up_to_half_a_minute_before_a_firing_is_that_firings() {
+fn a_report_up_to_five_minutes_before_a_daily_firing_is_that_firings() {
     let next_day = |early: i64| {
         let office = Office::with_config("[desks.bot]\nschedule = '0 12 * * *'\ngrace = '1h'")
             .with("bot", json!({ "updated": noon() + -early }));
         [DAY, DAY + HOUR + 1].map(|later| office.desk("bot", noon() + later).tier.is_stale())
     };
-    assert_eq!([0, 3, 30].map(next_day), [[false, true]; 3]);
-    assert_eq!(next_day(31), [true, true]);
+    assert_eq!([0, 60, 300].map(next_day), [[false, true]; 3]);
+    assert_eq!(next_day(301), [true, true]);
 }
 
 #[test]

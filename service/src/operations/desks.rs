@@ -50,7 +50,7 @@ pub(super) fn replace(call: &Call<'_>, StatusFile(status): StatusFile) -> Result
 
 fn write(call: &Call<'_>, report: &Report, replacement: Option<&[u8]>) -> Result<Saved> {
     let (id, office) = (call.valid_id()?, call.storage.office()?);
-    let config = config::head(office);
+    let config = config::for_desk(office, id);
     let name = json_file(office, id);
     let refusal = |cause: &str| Error::refused(format!("{name}: {cause}"));
     require_shown(&config, &name)?;
@@ -69,22 +69,24 @@ fn write(call: &Call<'_>, report: &Report, replacement: Option<&[u8]>) -> Result
         given = has_jobs.then_some(now);
         let report = &Report { at: given, ..report.clone() };
         let mut saved = Saved { file: name.clone(), notice: None };
-        let rewritten = match replacement {
-            None => report.apply(current.as_deref(), setting),
-            Some(status) => report.apply_in_place_of(current.as_deref(), status, setting),
-        };
+        let rewritten = report.rewrite(current.as_deref(), replacement, config.shape(id), setting);
         let rewritten = rewritten.map_err(|cause| refusal(&cause))?;
+        let had_content =
+            too_large.is_some() || current.as_ref().is_some_and(|old| !old.is_empty());
         let loss = match replacement {
             None => rewritten.loss,
             Some(_) => current
                 .filter(|old| !old.is_empty())
                 .and_then(|old| status::read(&old, setting).err()),
         };
-        if let Some(cause) = loss.or(too_large) {
-            saved.notice = Some(format!(
-                "{name}: {cause} It was rewritten, and the old content is kept in {}.",
-                transaction.keep_copy(&name)?
-            ));
+        let causes: Vec<_> = loss.or(too_large).into_iter().chain(rewritten.shortening).collect();
+        if !causes.is_empty() {
+            let mut notice = format!("{name}: {}", causes.join(" "));
+            if had_content {
+                let copy = transaction.keep_copy(&name)?;
+                notice += &format!(" It was rewritten, and the old content is kept in {copy}.");
+            }
+            saved.notice = Some(notice);
         }
         Ok((Some(rewritten.text), saved))
     })?;

@@ -159,7 +159,7 @@ impl DeskFiles {
                     written: content.version.written().min(now),
                 };
                 Reading {
-                    status: status::read(&content.bytes, setting),
+                    status: status::read_shaped(&content.bytes, config.shape(id), setting),
                     version: Some(content.version),
                 }
             }

@@ -210,9 +210,10 @@ impl Reader {
             if self.config.refresh(office, is_touched, records, now) {
                 // `ignore` may now take in, or let go of, a file that has not itself changed.
                 (changes.rescan, self.jobs) = (true, JobFiles::default());
+                // The zone, or a desk's `fields` and `words`, may give a file another meaning.
+                self.desks.forget_versions();
             }
             if zone != records.config.timezone {
-                self.desks.forget_versions();
                 self.runs = RunFiles::default();
             }
         }
@@ -241,9 +242,13 @@ pub(crate) fn only_runs(office: &dyn Store, now: Stamp) -> Result<Arc<Records>> 
 
 /// Records that hold these desks' jobs and all that they are judged by, without the other desks.
 pub(crate) fn only_jobs(office: &dyn Store, ids: Vec<String>, now: Stamp) -> Arc<Records> {
-    let config = office::config::read(office, FILE_NAME, Config::read).map(|(config, _)| config);
-    let mut records =
-        Arc::new(Records { config: config.unwrap_or_default(), ..Records::default() });
+    let config = match ids.as_slice() {
+        [id] => office::config::for_desk(office, id),
+        _ => office::config::read(office, FILE_NAME, Config::read)
+            .map(|(config, _)| config)
+            .unwrap_or_default(),
+    };
+    let mut records = Arc::new(Records { config, ..Records::default() });
     let paths = ids.iter().map(|id| office::json_file(office, id)).collect();
     // It lists nothing unless it is asked for a rescan, so it cannot fail.
     let _ =

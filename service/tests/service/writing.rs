@@ -42,7 +42,7 @@ fn what_cannot_be_parsed_is_copied_before_it_is_replaced() {
         assert_eq!(scratch.read(&copy), old);
     }
     let board = board(&scratch.reader());
-    assert_eq!((board.desks.len(), board.attention.len()), (1, 0));
+    assert_eq!((board.desks.len(), board.attention.len()), (1, 1));
 }
 
 #[test]

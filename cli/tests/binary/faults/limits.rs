@@ -101,10 +101,12 @@ fn a_status_file_may_have_256_kib() {
     let office = Capped::new();
     office.assert_file_limit("big.json", &status("1"), limits::STATUS_FILE);
     office.put("big.json", &status("1"), limits::STATUS_FILE.0);
-    office.assert_refused("--desk big", "lamplight report big --doing 'One more'", "256 KiB");
+    let one_more = office.sh("lamplight report big --doing 'One more'");
+    assert_mentions(&one_more.err, &["256 KiB", "big.json.unreadable-1"]);
+    assert_mentions(&office.sandbox.read("big.json"), &["One more"]);
     office.put("big.json", &status("1"), FAR);
-    assert_mentions(&office.sh("lamplight report big").err, &["256 KiB", "big.json.unreadable-1"]);
-    assert_eq!(office.sandbox.path("office/big.json.unreadable-1").metadata().unwrap().len(), FAR);
+    assert_mentions(&office.sh("lamplight report big").err, &["256 KiB", "big.json.unreadable-2"]);
+    assert_eq!(office.sandbox.path("office/big.json.unreadable-2").metadata().unwrap().len(), FAR);
 }
 
 #[test]

@@ -65,7 +65,7 @@ proptest! {
         prop_assert_eq!((after.doing, after.updated), (Some(doing), Some(noon())));
         match status::read(&bytes, setting()) {
             Ok(before) => prop_assert_eq!((before.name, before.week, before.extra), (after.name, after.week, after.extra)),
-            Err(cause) => prop_assert_eq!(written.loss, Some(cause)),
+            Err(cause) => prop_assert_eq!((written.loss, after.state), (Some(cause), Some(State::Blocked))),
         }
     }
 

@@ -5,16 +5,20 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::str::FromStr;
 
+use lamplight_shared::State;
 use lamplight_shared::time::{DAY, HOUR};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 use toml::Spanned;
 
+use crate::desks::shape::{self, FieldNames, Shape};
 use crate::limits::MOST_TOLERATED;
 use crate::reading::names::{check_id, desk_id};
 use crate::reading::{decode, line_at, pasting_remedy, quoted, saving_fault, unfenced};
 use crate::time::cadence::{Cadence, Period};
 use crate::time::zone::{Schedule, Zone};
+
+mod parts;
 
 pub const FILE_NAME: &str = "lamplight.toml";
 
@@ -68,6 +72,8 @@ pub struct DeskConfig {
     pub cadence: Cadence,
     pub limit: Option<Period>,
     pub tolerate: usize,
+    /// Boxed, since few desks of a large roster have one.
+    shape: Option<Box<Shape>>,
 }
 
 /// A desk's settings as they are written. With both `every` and `schedule`, the earlier deadline applies.
@@ -87,11 +93,24 @@ struct DeskFields {
     #[serde(deserialize_with = "tolerance")]
     #[schemars(range(max = MOST_TOLERATED))]
     tolerate: usize,
+    /// Where its file keeps these, if not under Lamplight's names or the common ones.
+    #[schemars(skip_serializing)]
+    fields: FieldNames,
+    /// What its file's own words for a state mean, such as { reviewing = "working" }.
+    #[serde(deserialize_with = "shape::words")]
+    words: BTreeMap<String, State>,
 }
 
 impl From<DeskFields> for DeskConfig {
-    fn from(DeskFields { every, schedule, grace, limit, tolerate }: DeskFields) -> Self {
-        Self { cadence: Cadence { every, schedule, grace }, limit, tolerate }
+    fn from(written: DeskFields) -> Self {
+        let DeskFields { every, schedule, grace, limit, tolerate, fields, words } = written;
+        let shape = Some(Shape { fields, words }).filter(|shape| shape != Shape::USUAL);
+        Self {
+            cadence: Cadence { every, schedule, grace },
+            limit,
+            tolerate,
+            shape: shape.map(Box::new),
+        }
     }
 }
 
@@ -156,25 +175,8 @@ impl Config {
         Ok(config)
     }
 
-    /// Only `timezone` and `ignore`, which TOML puts before the first table: a writer needs no
-    /// more, and must not slow down as the roster grows.
-    pub fn read_head(bytes: &[u8]) -> Result<Self, String> {
-        Self::read_part(bytes, |text| sections(text).take(1).collect())
-    }
-
-    /// All but the tables of rooms and desks, which grow with the office and say nothing about a
-    /// producer. A wrong value in one of them is the board's to announce.
-    pub fn read_without_roster(bytes: &[u8]) -> Result<Self, String> {
-        Self::read_part(bytes, |text| sections(text).filter(|table| !is_roster(table)).collect())
-    }
-
-    /// If the part cannot be read, the whole file is. That gives the true line of a fault, and
-    /// copes with a long string that looks like a table.
-    fn read_part(bytes: &[u8], select: fn(&str) -> String) -> Result<Self, String> {
-        let part = select(unfenced(&decode(bytes).text));
-        let is_intact = !part.contains(char::REPLACEMENT_CHARACTER);
-        let config = is_intact.then(|| Self::read(part.as_bytes()).ok()).flatten();
-        config.map_or_else(|| Self::read(bytes), Ok)
+    pub fn shape(&self, id: &str) -> &Shape {
+        self.desks.get(id).and_then(|desk| desk.shape.as_deref()).unwrap_or(Shape::USUAL)
     }
 
     /// The id of the desk that this file is, if it is one.
@@ -228,30 +230,6 @@ impl Config {
             check_id(id).map_err(|cause| format!("Line {}: {cause}.", line_of(id)))
         })
     }
-}
-
-/// What comes before the first table, even if that is nothing, and then each table. It goes by
-/// lines, since parsing a large roster would take longer than all the rest of a command.
-fn sections(text: &str) -> impl Iterator<Item = &str> {
-    let opens_a_line = |at: &usize| {
-        let before = text[..*at].trim_end_matches([' ', '\t']);
-        before.is_empty() || before.ends_with('\n')
-    };
-    let headers = text.match_indices('[').map(|(at, _)| at).filter(opens_a_line);
-    headers
-        .chain([text.len()])
-        .scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
-}
-
-/// Whether a table holds the settings of a room or a desk, and nothing else.
-fn is_roster(table: &str) -> bool {
-    let keys: &[&str] = match table.split_once('.') {
-        Some(("[rooms", _)) => &["name", "desks"],
-        Some(("[desks", _)) => &["every", "schedule", "grace"],
-        _ => return false,
-    };
-    let lines = table.lines().skip(1).map(str::trim_start).filter(|line| !line.starts_with('#'));
-    lines.filter_map(|line| line.split_once('=')).all(|(key, _)| keys.contains(&key.trim_end()))
 }
 
 fn explain(text: &str, error: &toml::de::Error) -> String {
