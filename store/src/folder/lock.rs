@@ -4,20 +4,19 @@ use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use cap_std::fs::{Dir, MetadataExt};
+use cap_std::fs::Dir;
 use rustix::fs::{Timespec, Timestamps, UTIME_NOW, fstat, futimens};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::ownership::{create_file, create_folder, match_folder};
+use super::ownership::{create_file, create_folder, create_ready, explain};
 use super::read::non_blocking;
+use super::shared_locks;
 use crate::Lease;
 
-const LOCKS: &str = ".locks";
+pub(super) const LOCKS: &str = ".locks";
 pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
-/// For another user, who has just made a lock file or its folder, to let others use it.
-const HAND_OVER: Duration = Duration::from_millis(50);
 
 /// Held until it is dropped or its process dies.
 pub(super) struct Lock(File);
@@ -47,14 +46,8 @@ impl Lease for Lock {}
 /// `None` if someone else kept it for the whole wait.
 pub(super) fn take(dir: &Dir, key: &str) -> io::Result<Option<Lock>> {
     let name = file_name(key);
-    let file = match open_lock_file(dir, &name) {
-        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-            std::thread::sleep(HAND_OVER);
-            open_lock_file(dir, &name)
-        }
-        opened => opened,
-    };
-    wait_for(file?, LONGEST_WAIT)
+    let file = open_lock_file(dir, &name).map_err(|error| explain(dir, &name, error))?;
+    wait_for(file, LONGEST_WAIT)
 }
 
 pub(super) fn lease(dir: &Dir, name: &str) -> io::Result<Option<Lock>> {
@@ -70,7 +63,7 @@ fn file_name(key: &str) -> String {
 }
 
 /// Polls, because the system's own wait has no time limit and cannot be called off.
-fn wait_for(file: File, longest: Duration) -> io::Result<Option<Lock>> {
+pub(super) fn wait_for(file: File, longest: Duration) -> io::Result<Option<Lock>> {
     let began = Instant::now();
     loop {
         match file.try_lock() {
@@ -85,19 +78,18 @@ fn wait_for(file: File, longest: Duration) -> io::Result<Option<Lock>> {
 }
 
 fn open_lock_file(dir: &Dir, name: &str) -> io::Result<File> {
-    create_folder(dir, LOCKS)?;
-    // An office's group can change after its locks were made. Their owner's next write follows it.
-    let locks = dir.symlink_metadata(LOCKS)?;
-    if locks.is_dir() && locks.gid() != dir.dir_metadata()?.gid() {
-        match_folder(dir, LOCKS)?;
+    if !dir.is_dir(LOCKS) {
+        create_folder(dir, LOCKS)?;
     }
+    // If this fails the lock may still be usable, and if it is not, opening it says why.
+    let _ = shared_locks::follow_office(dir);
     if !dir.exists(name) {
         keep_out_of_git(dir)?;
     }
     open_or_create(dir, name, 0o666)
 }
 
-fn keep_out_of_git(dir: &Dir) -> io::Result<()> {
+pub(super) fn keep_out_of_git(dir: &Dir) -> io::Result<()> {
     let ignore = format!("{LOCKS}/.gitignore");
     // Whoever made it may have been killed, or out of space, before writing to it.
     if dir.metadata(&ignore).is_ok_and(|found| found.len() > 0) {
@@ -112,8 +104,11 @@ fn keep_out_of_git(dir: &Dir) -> io::Result<()> {
 
 fn open_or_create(dir: &Dir, name: &str, mode: u32) -> io::Result<File> {
     let open = || Ok(dir.open_with(name, non_blocking().read(true).write(true))?.into_std());
-    open().or_else(|_: io::Error| match create_file(dir, name, mode) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => open(),
-        created => created,
+    open().or_else(|error: io::Error| {
+        if error.kind() != ErrorKind::NotFound {
+            return Err(error);
+        }
+        create_ready(dir, name, |draft| create_file(dir, draft, mode).map(drop))?;
+        open()
     })
 }

@@ -6,6 +6,7 @@ mod location;
 mod lock;
 mod ownership;
 mod read;
+mod shared_locks;
 mod write;
 
 use std::fs::DirBuilder;
@@ -56,8 +57,12 @@ impl Folder {
 
     /// `None` for a state folder that nothing has been written to yet.
     fn open_to_read(&self) -> io::Result<Option<Dir>> {
+        // What a broken link led to, such as a disk that is not mounted, may well hold keys.
+        let is_broken_link = |path: &Path| path.is_symlink() && !path.exists();
         match self.open() {
-            Err(error) if self.is_private && error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) if self.is_private && error.kind() == ErrorKind::NotFound => {
+                if self.path.ancestors().any(is_broken_link) { Err(error) } else { Ok(None) }
+            }
             opened => opened.map(Some),
         }
     }

@@ -2,11 +2,16 @@
 //! write before: not the file's bot, its group, or a server that runs as another user.
 
 use std::fs::{File, Permissions};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{PermissionsExt, fchown};
-use std::path::Path;
 
 use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use rustix::fs::{RenameFlags, renameat_with};
+use rustix::io::Errno;
+use rustix::process::{getegid, geteuid};
+
+use super::read::non_blocking;
 
 #[derive(Clone, Copy)]
 pub(super) struct Ownership {
@@ -59,13 +64,38 @@ pub(super) fn inherit(dir: &Dir, file: &File, replaced: &Metadata) -> io::Result
 
 /// Makes a folder, and those above it, as open as `dir`.
 pub(super) fn create_folder(dir: &Dir, path: &str) -> io::Result<()> {
-    if path.is_empty() || dir.is_dir(path) {
+    if path == "." {
         return Ok(());
     }
-    create_folder(dir, Path::new(path).parent().and_then(Path::to_str).unwrap_or_default())?;
-    match dir.create_dir(path) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-        created => created.and_then(|()| match_folder(dir, path)),
+    create_folder(dir, split(path).0)?;
+    if dir.is_dir(path) {
+        share_with_group(dir, path);
+        return Ok(());
+    }
+    create_ready(dir, path, |name| dir.create_dir(name).and_then(|()| match_folder(dir, name)))
+}
+
+/// Has `create` make an empty file or folder under another name, and moves it to `path` unless
+/// something is there. Nobody then meets it before it has its group and mode, even after a kill.
+pub(super) fn create_ready(
+    dir: &Dir,
+    path: &str,
+    create: impl Fn(&str) -> io::Result<()>,
+) -> io::Result<()> {
+    let ((above, name), draft) = (split(path), unique_name(".new"));
+    let parent = dir.open_dir(above)?;
+    let moved = create(&format!("{above}/{draft}"))
+        .map(|()| renameat_with(&parent, &draft, &parent, name, RenameFlags::NOREPLACE));
+    if !matches!(moved, Ok(Ok(()))) {
+        let _ = parent.remove_dir(&draft).or_else(|_| parent.remove_file(&draft));
+    }
+    match moved? {
+        Ok(()) | Err(Errno::EXIST) => Ok(()),
+        // Some file systems, NFS among them, cannot rename without replacing.
+        Err(_) => match create(path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+            created => created,
+        },
     }
 }
 
@@ -73,4 +103,45 @@ pub(super) fn create_folder(dir: &Dir, path: &str) -> io::Result<()> {
 pub(super) fn match_folder(dir: &Dir, path: &str) -> io::Result<()> {
     Ownership::of(&dir.dir_metadata()?).apply(&dir.open(path)?.into_std());
     Ok(())
+}
+
+/// In an office that is not setgid, a folder or a log may have been left to its maker's own group.
+/// When its maker next writes there, it passes to the office's. Any other group was chosen, and stays.
+pub(super) fn share_with_group(dir: &Dir, path: &str) {
+    if let Some((found, group)) = kept_from_group(dir, path)
+        && (found.uid(), found.gid()) == (geteuid().as_raw(), getegid().as_raw())
+        && let Ok(file) = dir.open_with(path, non_blocking().read(true))
+    {
+        let _ = fchown(file.into_std(), None, Some(group));
+    }
+}
+
+/// Adds the remedy to a refusal that comes of such a folder or log, which only its maker can mend.
+pub(super) fn explain(dir: &Dir, key: &str, error: io::Error) -> io::Error {
+    let mut paths = key.match_indices('/').map(|(end, _)| &key[..end]).chain([key]);
+    match paths.find_map(|path| Some((path, kept_from_group(dir, path)?.1))) {
+        Some((path, group)) if error.kind() == ErrorKind::PermissionDenied => io::Error::new(
+            error.kind(),
+            format!(
+                "permission denied: {path} does not have the office's group; `chgrp --recursive {group}` on it, as root, mends that"
+            ),
+        ),
+        _ => error,
+    }
+}
+
+/// With the office's group, if both are meant for a group to write to but have different ones.
+fn kept_from_group(dir: &Dir, path: &str) -> Option<(Metadata, u32)> {
+    let (office, found) = (dir.dir_metadata().ok()?, dir.symlink_metadata(path).ok()?);
+    let is_shared = office.mode() & found.mode() & 0o020 != 0 && !found.is_symlink();
+    (is_shared && found.gid() != office.gid()).then(|| (found, office.gid()))
+}
+
+pub(super) fn unique_name(start: &str) -> String {
+    format!("{start}-{:016x}", RandomState::new().hash_one(start))
+}
+
+/// A key's folder and its name there.
+pub(super) fn split(key: &str) -> (&str, &str) {
+    key.rsplit_once('/').unwrap_or((".", key))
 }

@@ -7,7 +7,9 @@ use std::time::SystemTime;
 use cap_std::fs::{Dir, MetadataExt};
 
 use super::lock::{self, Lock};
-use super::ownership::{create_file, create_folder, inherit};
+use super::ownership::{
+    create_file, create_folder, create_ready, explain, inherit, share_with_group, split,
+};
 use super::{Folder, read};
 use crate::{Store, Transaction, WriteError};
 
@@ -33,6 +35,10 @@ impl<'a> Writer<'a> {
         })?;
         let (parent, name) = split(&key);
         Ok(Self { folder, dir, temporary: format!("{parent}/.{name}.tmp"), lock })
+    }
+
+    fn refused(&self, key: &str, error: io::Error) -> WriteError {
+        self.folder.not_written(key, explain(&self.dir, key, error))
     }
 
     fn file_mode(&self) -> u32 {
@@ -62,8 +68,8 @@ impl<'a> Writer<'a> {
         addition: &dyn Fn(&[u8]) -> Option<String>,
     ) -> io::Result<()> {
         let dir = &self.dir;
-        let open = |_| dir.open_with(key, read::non_blocking().read(true).append(true));
-        let existing = dir.symlink_metadata(key).ok().map(open).transpose()?;
+        let open = || dir.open_with(key, read::non_blocking().read(true).append(true));
+        let existing = dir.symlink_metadata(key).is_ok().then(open).transpose()?;
         let existing = existing.map(cap_std::fs::File::into_std);
         let mut end = Vec::new();
         if let Some(mut file) = existing.as_ref() {
@@ -74,7 +80,12 @@ impl<'a> Writer<'a> {
         // Whoever may replace the folder's files must be able to append to this one.
         let mode = self.file_mode() | dir.dir_metadata()?.mode() & 0o022;
         create_folder(dir, split(key).0)?;
-        let mut file = existing.map_or_else(|| create_file(dir, key, mode), Ok)?;
+        let create = || {
+            create_ready(dir, key, |name| create_file(dir, name, mode).map(drop))?;
+            open().map(cap_std::fs::File::into_std)
+        };
+        let mut file = existing.map_or_else(create, Ok)?;
+        share_with_group(dir, key);
         file.write_all(text.as_bytes())?;
         file.sync_data()
     }
@@ -110,7 +121,7 @@ impl Transaction for Writer<'_> {
     fn write(&mut self, key: &str, bytes: &[u8]) -> Result<(), WriteError> {
         self.replace(&resolved(&self.dir, key), bytes).map_err(|error| {
             let _ = self.dir.remove_file(&self.temporary);
-            self.folder.not_written(key, error)
+            self.refused(key, error)
         })
     }
 
@@ -120,7 +131,7 @@ impl Transaction for Writer<'_> {
         tail: u64,
         addition: &dyn Fn(&[u8]) -> Option<String>,
     ) -> Result<(), WriteError> {
-        self.add_to_log(key, tail, addition).map_err(|error| self.folder.not_written(key, error))
+        self.add_to_log(key, tail, addition).map_err(|error| self.refused(key, error))
     }
 
     fn keep_copy(&mut self, key: &str) -> Result<String, WriteError> {
@@ -137,11 +148,6 @@ impl Transaction for Writer<'_> {
 fn resolved<'k>(dir: &Dir, key: &'k str) -> Cow<'k, str> {
     let target = read::is_link(dir, key).then(|| dir.canonicalize(key).ok()).flatten();
     target.and_then(|path| path.to_str().map(str::to_owned)).map_or(key.into(), Cow::Owned)
-}
-
-/// A key's folder and its name there.
-fn split(key: &str) -> (&str, &str) {
-    key.rsplit_once('/').unwrap_or((".", key))
 }
 
 /// The numbers of a document's copies, in order.
