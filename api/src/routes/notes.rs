@@ -9,7 +9,8 @@ use axum::http::header::{ETAG, IF_NONE_MATCH};
 use axum::response::IntoResponse;
 use lamplight_rules::digest::digest;
 use lamplight_rules::notes::entry::Entry;
-use lamplight_rules::notes::{FIRST_NOTE_COMMAND, NO_NOTES, Note, Notes};
+use lamplight_rules::notes::{FIRST_NOTE_COMMAND, NO_MORE_NOTES, NO_NOTES, Note, Notes};
+use lamplight_service::operations::notes::NotesQuery;
 use lamplight_service::operations::{ReadNotes, Routed};
 use lamplight_shared::wording::inert;
 use maud::{Markup, PreEscaped, html};
@@ -27,27 +28,30 @@ pub(super) async fn rendered(
     Extension(visitor): Extension<Visitor>,
     request: Request,
 ) -> Reply {
-    let is_one_topic =
-        ReadNotes::parse(request.uri().query().unwrap_or_default().as_bytes())?.topic.is_some();
+    let query = ReadNotes::parse(request.uri().query().unwrap_or_default().as_bytes())?;
     let headers = request.headers().clone();
     let respond = move |notes: Notes| {
-        let digest = format!("{:016x}", digest(&(&notes, is_one_topic)));
+        let digest = format!("{:016x}", digest(&(&notes, &query.topic, query.skip)));
         let tag = [(ETAG, format!("W/\"{digest}\""))];
         // `contains`, because compressing proxies add to a tag.
         if encoding::list(&headers, IF_NONE_MATCH).any(|offered| offered.contains(&digest)) {
             return Ok((StatusCode::NOT_MODIFIED, tag).into_response());
         }
-        let html = view(&notes, is_one_topic).into_string();
+        let html = view(&notes, &query).into_string();
         Ok((tag, reply::json(&html, encoding::accepts(&headers, "gzip"))?).into_response())
     };
     submit::<ReadNotes>(&app, &visitor, request, respond).await
 }
 
-fn view(Notes { notes, others }: &Notes, is_one_topic: bool) -> Markup {
+fn view(Notes { notes, others, left_out }: &Notes, query: &NotesQuery) -> Markup {
     html! {
-        @if is_one_topic { p { a href="#/notes" { "All notes" } } }
+        @if query.topic.is_some() { p { a href="#/notes" { "All notes" } } }
         @if notes.is_empty() && others.is_empty() {
-            p.empty { (NO_NOTES) code { (FIRST_NOTE_COMMAND) } }
+            @if query.skip.is_some() {
+                p.empty { (NO_MORE_NOTES) }
+            } @else {
+                p.empty { (NO_NOTES) code { (FIRST_NOTE_COMMAND) } }
+            }
         }
         @for note in notes { (card(note)) }
         @if !others.is_empty() {
@@ -58,6 +62,10 @@ fn view(Notes { notes, others }: &Notes, is_one_topic: bool) -> Markup {
                         @let file = utf8_percent_encode(&name.file, NON_ALPHANUMERIC).to_string();
                         li { a href={ "#/notes/" (file) } { bdi { (name.title()) } } }
                     }
+                }
+                @if let Some(left_out) = left_out {
+                    @let (sentence, command) = left_out.advice(query.topic.as_deref());
+                    p { (sentence) " " code { (command) } ". Any note opens here at " code { "#/notes/NAME" } "." }
                 }
             }
         }

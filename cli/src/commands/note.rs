@@ -6,7 +6,7 @@ use anyhow::{bail, ensure};
 use clap::{Args, Subcommand};
 use lamplight_rules::notes::entry::Entry;
 use lamplight_rules::notes::{
-    Addition, FIRST_NOTE_COMMAND, LIMIT, NO_NOTES, Notes, Subject, inert_lines,
+    Addition, FIRST_NOTE_COMMAND, LIMIT, NO_MORE_NOTES, NO_NOTES, Notes, Subject, inert_lines,
 };
 use lamplight_rules::reading::decode;
 use lamplight_service::operations::notes::NotesQuery;
@@ -47,6 +47,9 @@ enum Action {
     /// Print what a bot should read when it starts, or every note on one topic
     Show {
         topic: Option<String>,
+        /// Print only names, passing over this many notes first
+        #[arg(long, value_name = "N")]
+        skip: Option<usize>,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -79,8 +82,9 @@ impl Note {
             Action::Question(words) => add(Subject::Question, words)?,
             Action::Topic { topic, words } => add(Subject::Topic { topic }, words)?,
             Action::Index => backend.execute(IndexNotes::with(()))?,
-            Action::Show { topic, json } => {
-                return show(&backend.execute(ReadNotes::with(NotesQuery { topic }))?, json);
+            Action::Show { topic, skip, json } => {
+                let query = || NotesQuery { topic: topic.clone(), skip };
+                return show(&backend.execute(ReadNotes::with(query()))?, &query(), json);
             }
         };
         written.notice.as_deref().into_iter().for_each(output::notice);
@@ -113,18 +117,18 @@ impl Words {
 }
 
 /// Fails if a note could not be read, since its reader has then missed something.
-fn show(notes: &Notes, as_json: bool) -> anyhow::Result<Outcome> {
+fn show(notes: &Notes, query: &NotesQuery, as_json: bool) -> anyhow::Result<Outcome> {
     if as_json {
         output::json(notes)?;
     } else {
-        output::plain(&inert_lines(&markdown(notes)))?;
+        output::plain(&inert_lines(&markdown(notes, query)))?;
     }
     let problems: Vec<_> = notes.notes.iter().filter_map(|note| note.problem.as_deref()).collect();
     problems.iter().copied().for_each(output::notice);
     Ok(if problems.is_empty() { Outcome::Fine } else { Outcome::Failed })
 }
 
-fn markdown(Notes { notes, others }: &Notes) -> String {
+fn markdown(Notes { notes, others, left_out }: &Notes, query: &NotesQuery) -> String {
     let mut blocks = Vec::new();
     for note in notes {
         blocks.push(format!("# {}", note.name.title()));
@@ -140,7 +144,13 @@ fn markdown(Notes { notes, others }: &Notes) -> String {
         let files: String = others.iter().map(|it| format!("\n- {}", inert(&it.file))).collect();
         blocks.push(format!("# More notes\n\nRead one with `lamplight note show NAME`.\n{files}"));
     }
-    if blocks.is_empty() {
+    if let Some(left_out) = left_out {
+        let (sentence, command) = left_out.advice(query.topic.as_deref());
+        blocks.push(format!("{sentence} `{command}`."));
+    }
+    if blocks.is_empty() && query.skip.is_some() {
+        blocks.push(NO_MORE_NOTES.to_owned());
+    } else if blocks.is_empty() {
         blocks.push(format!("{NO_NOTES}\n  {FIRST_NOTE_COMMAND}"));
     }
     blocks.join("\n\n") + "\n"

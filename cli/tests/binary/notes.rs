@@ -79,6 +79,61 @@ fn a_refused_entry_changes_nothing() {
 }
 
 #[test]
+fn a_desk_that_fills_the_decisions_stops_only_itself() {
+    let sandbox = Sandbox::new();
+    let served = sandbox.serve();
+    let add = |desk: &str, bytes: u32| {
+        sandbox.sh(&format!(
+            "export LAMPLIGHT_TOKEN=$(lamplight token new --desk {desk})
+             head -c {bytes} /dev/zero | tr '\\0' x | lamplight note decision - --as {desk} --server {}",
+            served.url
+        ))
+    };
+    assert_eq!(add("flood", 1_048_480).code, 0);
+    assert_mentions(&add("flood", 100).err, &["decisions.md", "flood would pass its share"]);
+    assert_eq!(add("ledger", 100_000).code, 0);
+    sandbox.sh_ok("lamplight note decision 'Use cents' --as clerk; lamplight check");
+    let found = entries(&sandbox, "");
+    let sizes: Vec<_> = found.iter().map(|(by, text)| (by.as_str(), text.len())).collect();
+    assert_eq!(sizes, [("flood", 1_048_480), ("ledger", 100_000), ("clerk", 9)]);
+}
+
+#[test]
+fn ten_thousand_topics_are_counted_and_can_all_be_found() {
+    Sandbox::both_ways(DESK, |sandbox| {
+        for number in 0..10_000 {
+            sandbox.write(&format!("notes/2020-03-09-topic-{number:04}.md"), "Typed.");
+        }
+        sandbox.sh_ok("lamplight note decision 'Use cents' --as ledger");
+        let shown = sandbox.sh_ok("lamplight note show");
+        assert!(shown.len() < 4_000, "{}", shown.len());
+        assert_mentions(&shown, &["Use cents", "topic-0104.md\n", "9895 more notes"]);
+        let next = sandbox.sh_ok(shown.rsplit('`').nth(1).unwrap());
+        assert_mentions(&next, &["\n\n- 2020-03-09-topic-0105.md", "9795 more", "--skip 206"]);
+        let last = sandbox.sh("lamplight note show --json --skip 9901").json();
+        assert_eq!(last["others"][99]["topic"], "topic-9999");
+        assert_eq!(last["left_out"], Value::Null);
+        assert_eq!(sandbox.sh_ok("lamplight note show --skip 10001"), "There are no more notes.");
+        assert_eq!(entries(sandbox, "topic-9999"), [(String::new(), "Typed.".into())]);
+
+        // An entry in a note that is listed already leaves so large an index alone.
+        sandbox.write("notes/typed.md", "Typed.");
+        sandbox.sh_ok("lamplight note decision Again --as ledger");
+        assert!(!sandbox.read("notes/index.md").contains("typed.md"));
+        sandbox.sh_ok("lamplight note topic fresh New --as ledger; lamplight check office");
+    });
+}
+
+#[test]
+fn the_page_names_a_hundred_further_notes_and_counts_the_rest() {
+    let sandbox = Sandbox::new();
+    (0..300).for_each(|number| sandbox.write(&format!("notes/n{number}.md"), "Typed."));
+    let html = sandbox.serve().get("api/notes/html", &[]).into_body();
+    assert_eq!(html.matches("<li>").count(), 100);
+    assert_mentions(&html, &["195 more notes", "lamplight note show --skip 105"]);
+}
+
+#[test]
 fn appends_at_once_all_survive_beside_what_a_person_typed() {
     Sandbox::both_ways(DESK, |sandbox| {
         let typed = "\u{feff}# Decisions\r\nBe brief.".encode_utf16().flat_map(u16::to_le_bytes);

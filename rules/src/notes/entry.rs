@@ -13,7 +13,7 @@ use lamplight_shared::wording::inert;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{LIMIT, Name, inert_lines};
+use super::{LIMIT, Name, SHARED_LIMIT, inert_lines};
 use crate::Refusal;
 use crate::reading::decode;
 
@@ -58,16 +58,30 @@ pub fn append(
         note += newline;
     }
     let end = format!(" <!--{mark:0MARK_DIGITS$x}-->{newline}");
-    note += &format!("## {} {}{end}", byline.at, inert(&byline.by));
+    let by = inert(&byline.by);
+    let of_others = note.len() - bytes_by(&note, &by);
+    note += &format!("## {} {by}{end}", byline.at);
     for line in inert_lines(text).trim_end().lines().skip_while(|line| line.trim().is_empty()) {
         note.extend(["> ", line, &end]);
-        if note.len() as u64 > LIMIT.0 {
+        let free = (SHARED_LIMIT.0 as usize).saturating_sub(note.len());
+        if note.len() - of_others > free / 2 {
             return Err(refusal(format!(
-                "it would be larger than the limit of {LIMIT}; shorten the text, or move old entries to another file in notes/"
+                "{by} would pass its share of it, which is {LIMIT} at most and less as others write there; shorten the text, or move old entries to another file in notes/"
             )));
         }
     }
     Ok(note)
+}
+
+/// How much of a note is this author's entries, marks and all.
+fn bytes_by(note: &str, author: &str) -> usize {
+    let mut is_theirs = false;
+    let lines = note.split_inclusive('\n').filter(|line| {
+        let Some(marked) = unmarked(line) else { return false };
+        is_theirs = byline(marked).map_or(is_theirs, |byline| byline.by == author);
+        is_theirs
+    });
+    lines.map(str::len).sum()
 }
 
 /// Oldest first, whatever order merges left them in. Typed text stays after the entry it follows.

@@ -1,13 +1,16 @@
 //! The generated index. It has a line for each note and no count, and is compared as a set of
 //! lines, so that the union of two clones' indexes is the index of their merged notes.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
+use lamplight_shared::Size;
 use lamplight_shared::wording::inert;
 
 use super::Name;
 
 pub const FILE: &str = "index.md";
+/// Enough for 100,000 topics of the greatest length.
+pub const LIMIT: Size = Size(32 << 20);
 pub const ATTRIBUTES_FILE: &str = ".gitattributes";
 pub const ATTRIBUTES: &str =
     "# When two clones append to a note, a merge keeps both.\n*.md merge=union\n";
@@ -41,17 +44,20 @@ pub fn state(text: &str, names: &[Name]) -> IndexState {
         return if names.is_empty() { IndexState::Current } else { IndexState::OutOfDate };
     }
     if !found.contains(SIGNATURE) {
-        IndexState::Foreign
-    } else if found == lines(&generate(names)) {
+        return IndexState::Foreign;
+    }
+    let generated = generate(names);
+    let wanted = lines(&generated);
+    if found == wanted {
         IndexState::Current
-    } else if found.into_iter().all(is_generated) {
+    } else if found.difference(&wanted).copied().all(is_generated) {
         IndexState::OutOfDate
     } else {
         IndexState::Edited
     }
 }
 
-fn lines(text: &str) -> BTreeSet<&str> {
+fn lines(text: &str) -> HashSet<&str> {
     text.lines().map(str::trim).filter(|line| !line.is_empty()).collect()
 }
 

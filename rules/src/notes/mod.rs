@@ -5,7 +5,7 @@ pub mod index;
 
 use std::cmp::Reverse;
 
-use lamplight_shared::wording::inert;
+use lamplight_shared::wording::{count, inert};
 use lamplight_shared::{Size, Stamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,11 +16,15 @@ use crate::limits::DOCUMENT;
 use crate::reading::names::stem_of;
 use crate::reading::quoted;
 
-/// Past this, a note takes no more entries.
+/// The most that one desk may write in one note.
 pub const LIMIT: Size = DOCUMENT;
-/// A merge can carry a note past [`LIMIT`], and it must still be read.
+/// What all desks together may write in it. Each may hold half as much as is still free, so that
+/// whoever has written most is refused first, and there is always room for the others.
+pub const SHARED_LIMIT: Size = Size(3 * LIMIT.0);
+/// A merge can carry a note past [`SHARED_LIMIT`], and it must still be read.
 pub const READ_LIMIT: Size = Size(4 * LIMIT.0);
 pub const NO_NOTES: &str = "No notes yet. Bots on any runtime can leave one for the others:";
+pub const NO_MORE_NOTES: &str = "There are no more notes.";
 pub const FIRST_NOTE_COMMAND: &str = "lamplight note decision \"Amounts are in cents\" --as my-bot";
 
 const DECISIONS: &str = "decisions";
@@ -52,11 +56,33 @@ pub struct Written {
     pub notice: Option<String>,
 }
 
-/// What a reader is given: some notes whole, and the rest by name.
+/// What a reader is given: some notes whole, some by name, and a count of the rest.
 #[derive(Debug, Default, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Notes {
     pub notes: Vec<Note>,
     pub others: Vec<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<LeftOut>,
+}
+
+/// The notes that were not even named. Decisions and questions come first, and are never among them.
+#[derive(Debug, Hash, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "NotesLeftOut")]
+pub struct LeftOut {
+    pub count: usize,
+    /// Ask again with this `skip` for the next of their names.
+    pub skip: usize,
+}
+
+impl LeftOut {
+    /// How many there are, and the command that goes on from here.
+    pub fn advice(&self, topic: Option<&str>) -> (String, String) {
+        let topic = topic.map(|topic| slug(topic) + " ").unwrap_or_default();
+        (
+            format!("Not listed: {}. For the next names, run", count(self.count, "more note")),
+            format!("lamplight note show {topic}--skip {}", self.skip),
+        )
+    }
 }
 
 #[derive(Debug, Hash, Serialize, Deserialize, JsonSchema)]

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use lamplight_rules::Refusal;
 use lamplight_rules::notes::entry::{self, Byline};
 use lamplight_rules::notes::index::{self, IndexState};
-use lamplight_rules::notes::{Addition, LIMIT, Name, Note, Notes, READ_LIMIT, Written};
+use lamplight_rules::notes::{Addition, LIMIT, LeftOut, Name, Note, Notes, READ_LIMIT, Written};
 use lamplight_rules::reading::{decode, quoted};
 use lamplight_shared::{ErrorCode, Size, Stamp};
 use lamplight_store::{Document, ReadError, Store, clock, io_cause};
@@ -22,12 +22,20 @@ pub(super) const BODY_LIMIT: Size = Size(7 * LIMIT.0);
 const UNASKED_FILES: usize = 5;
 const UNASKED_BYTES: usize = 32 * 1024;
 /// How much of one topic's files comes at once. The rest can be asked for by file.
+const ASKED_FILES: usize = 1_000;
 const ASKED_BYTES: usize = READ_LIMIT.0 as usize;
+/// How many further notes are named at once.
+const MOST_NAMED: usize = 100;
+/// Checking an index takes a look at every note's name. Past about a thousand of them, only an
+/// entry that begins a new note pays for that.
+const SMALL_INDEX: Size = Size(64 * 1024);
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct NotesQuery {
     /// A topic, or one note's file.
     pub topic: Option<String>,
+    /// Gives only names, and passes over this many notes first.
+    pub skip: Option<usize>,
 }
 
 pub(super) fn add(call: &Call<'_>, addition: Addition) -> Result<Written> {
@@ -41,13 +49,18 @@ pub fn append(office: &dyn Store, by: &str, addition: &Addition, now: Stamp) -> 
     let path = path_of(&name.file);
     let byline = Byline { at: now, by: by.to_owned() };
     let mark = RandomState::new().hash_one(by) as u32;
-    office.update(&path, READ_LIMIT, |current, _| {
+    let is_new = office.update(&path, READ_LIMIT, |current, _| {
         let current = content(&path, current)?;
         Ok::<_, Error>((
             Some(entry::append(current.as_deref(), &name, &byline, &addition.text, mark)?),
-            (),
+            current.is_none(),
         ))
     })?;
+    if !is_new
+        && matches!(office.read(&path_of(index::FILE), SMALL_INDEX), Err(ReadError::TooLarge(_)))
+    {
+        return Ok(Written { path, notice: None });
+    }
     // The entry is stored. A failure now would make its bot add it again.
     let notice = match refresh_index(office) {
         Ok(index_state) => complaint(index_state).filter(|_| index_state == IndexState::Edited),
@@ -70,17 +83,15 @@ pub(super) fn write_index(call: &Call<'_>, (): ()) -> Result<Written> {
 }
 
 /// The notes on `topic` or, with none, what a bot should read when it starts.
-pub(super) fn read(call: &Call<'_>, NotesQuery { topic }: NotesQuery) -> Result<Notes> {
+pub(super) fn read(call: &Call<'_>, NotesQuery { topic, skip }: NotesQuery) -> Result<Notes> {
     let office = call.storage.office()?;
     let mut names = names(office)?;
     // A person's index says what they want read, so it leads. A generated one says nothing new.
-    if index_state(office, &names)
-        .is_ok_and(|it| matches!(it, IndexState::Foreign | IndexState::Edited))
+    let index = Name { file: index::FILE.to_owned(), topic: "index".to_owned(), date: None };
+    if topic.as_ref().is_none_or(|topic| index.answers_to(topic))
+        && matches!(index_state(office, &names), Ok(IndexState::Foreign | IndexState::Edited))
     {
-        names.insert(
-            0,
-            Name { file: index::FILE.to_owned(), topic: "index".to_owned(), date: None },
-        );
+        names.insert(0, index);
     }
     let (mut files, mut bytes) = (UNASKED_FILES, UNASKED_BYTES);
     if let Some(topic) = &topic {
@@ -91,10 +102,18 @@ pub(super) fn read(call: &Call<'_>, NotesQuery { topic }: NotesQuery) -> Result<
                 quoted(topic)
             )));
         }
-        (files, bytes) = (usize::MAX, ASKED_BYTES);
+        (files, bytes) = (ASKED_FILES, ASKED_BYTES);
     }
-    let mut found = Notes::default();
-    for name in names {
+    let (mut found, total) = (Notes::default(), names.len());
+    for (place, name) in names.into_iter().enumerate().skip(skip.unwrap_or(0)) {
+        if found.others.len() == MOST_NAMED {
+            found.left_out = Some(LeftOut { count: total - place, skip: place });
+            break;
+        }
+        if skip.is_some() {
+            found.others.push(name);
+            continue;
+        }
         if name.is_permanent() || name.file == index::FILE {
             found.notes.push(note(office, name).0);
             continue;
@@ -138,20 +157,27 @@ fn complaint(index_state: IndexState) -> Option<String> {
 fn refresh_index(office: &dyn Store) -> Result<IndexState> {
     office.create(&path_of(index::ATTRIBUTES_FILE), index::ATTRIBUTES)?;
     let path = path_of(index::FILE);
-    office.update(&path, READ_LIMIT, |current, _| {
+    office.update(&path, index::LIMIT, |current, _| {
         let current = content(&path, current)?;
         // Listed under the lock, so that the last writer has seen every other's file.
         let names = names(office)?;
         let index_state =
             index::state(&decode(current.as_deref().unwrap_or_default()).text, &names);
         let is_due = index_state == IndexState::OutOfDate || current.is_none();
-        Ok((is_due.then(|| index::generate(&names)), index_state))
+        let text = is_due.then(|| index::generate(&names));
+        if text.as_ref().is_some_and(|text| text.len() as u64 > index::LIMIT.0) {
+            return Err(Error::refused(format!(
+                "{path} would be larger than the limit of {}; move old notes out of {NOTES}/",
+                index::LIMIT
+            )));
+        }
+        Ok((text, index_state))
     })
 }
 
 fn index_state(office: &dyn Store, names: &[Name]) -> Result<IndexState, Refusal> {
     let path = path_of(index::FILE);
-    let current = content(&path, office.read(&path, READ_LIMIT))?;
+    let current = content(&path, office.read(&path, index::LIMIT))?;
     Ok(index::state(&decode(&current.unwrap_or_default()).text, names))
 }
 

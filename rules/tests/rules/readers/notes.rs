@@ -2,7 +2,7 @@
 
 use lamplight_rules::notes::entry::{self, Byline, Entry};
 use lamplight_rules::notes::index::{self, IndexState};
-use lamplight_rules::notes::{Name, Subject, inert_lines};
+use lamplight_rules::notes::{Name, SHARED_LIMIT, Subject, inert_lines};
 use lamplight_rules::reading::decode;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -20,6 +20,24 @@ fn text() -> impl Strategy<Value = String> {
     ];
     let line = prop_oneof![words(), select(&lookalikes[..]).prop_map(String::from)];
     prop::collection::vec(line, 0..4).prop_map(|lines| format!("{}\nend", lines.join("\n")))
+}
+
+proptest! {
+    #![proptest_config(seeded(4))]
+
+    #[test]
+    fn however_much_some_desks_write_a_newcomer_has_room(
+        added in prop::collection::vec(("[a-d]", 100_000..900_000_usize), 8),
+    ) {
+        let name = Subject::Decision.name(noon()).unwrap();
+        let add = |note: &str, by: &str, bytes| {
+            let byline = Byline { at: noon(), by: by.to_owned() };
+            entry::append(Some(note.as_bytes()), &name, &byline, &"x".repeat(bytes), 1)
+        };
+        let note = added.iter().fold(String::new(), |note, (by, bytes)| add(&note, by, *bytes).unwrap_or(note));
+        let longer = add(&note, "newcomer", 50_000).unwrap();
+        prop_assert!(longer.starts_with(&note) && longer.len() as u64 <= SHARED_LIMIT.0);
+    }
 }
 
 proptest! {
