@@ -14,12 +14,11 @@ use lamplight_shared::runs::Diagnosis;
 use lamplight_store::folder::Folder;
 use lamplight_store::{Store, clock};
 
+use crate::office::key_notice::KnownKeys;
 use crate::office::run_file::RunFile;
 use crate::office::shelf::Shelf;
 use crate::office::{RECEIPTS, RUNS, config};
 use crate::operations::notes;
-use crate::state::StateFile;
-use crate::state::keys::Keys;
 use crate::{Error, Result, Storage};
 
 /// What is wrong with the runs and the notes, which the records do not hold.
@@ -67,8 +66,8 @@ pub fn receipt_problems(file: &Path, state_dir: Option<&Path>, now: Stamp) -> Op
         (shelves.parent()?, file.strip_prefix(shelves).ok()?.iter().next()?.to_str()?);
     let storage = Storage::folders(dir, state_dir);
     let problem = || -> Result<_> {
-        let keys = Keys::load(storage.state()?)?.accepted(producer);
-        let found = Shelf::new(storage.office()?, producer, keys)
+        let demand = KnownKeys::load(&storage)?.demand(producer);
+        let found = Shelf::new(storage.office()?, producer, demand)
             .find(|found| dir.join(&found.path) == file);
         Ok(found
             .map_or(Some("it is not read as a receipt".to_owned()), |found| found.valid(now).err()))

@@ -16,11 +16,13 @@ pub struct Storage {
     state: Result<Arc<dyn Store>>,
     /// Set if the office is a server's clone of a repository, and so cannot be written to.
     pub(crate) repository: Option<(Arc<Follower>, Upstream)>,
+    /// Whether this process is the server.
+    pub(crate) is_served: bool,
 }
 
 impl Storage {
     pub fn new(office: Arc<dyn Store>, state: Arc<dyn Store>) -> Self {
-        Self { office, state: Ok(state), repository: None }
+        Self { office, state: Ok(state), repository: None, is_served: false }
     }
 
     /// With no `state`, that is the platform's folder for this office. Nothing is created yet.
@@ -30,6 +32,7 @@ impl Storage {
             office: Arc::new(Folder::office(office)),
             state: state.map(|path| Arc::new(Folder::state(&path)) as Arc<dyn Store>),
             repository: None,
+            is_served: false,
         }
     }
 

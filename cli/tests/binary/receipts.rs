@@ -172,9 +172,10 @@ fn a_key_on_the_producers_host_signs_there_and_a_token_cannot_replace_it() {
         [0, 1]
     );
     assert_eq!(sandbox.sh(&format!("{CHECK} --server {}", served.url)).code, 3, "with no token");
-    let wary =
-        format!("export LAMPLIGHT_STATE_DIR=wary; lamplight receipt key p; {reader} {CHECK}");
-    assert_mentions(&sandbox.sh(&wary).out, &["bad signature"]);
+    let wary = format!(
+        "export LAMPLIGHT_STATE_DIR=wary; lamplight receipt key p --dir nowhere; {reader} {CHECK}"
+    );
+    assert_mentions(&sandbox.sh(&wary).out, &["unestablished", "your own state folder"]);
     drop(served);
     assert_eq!(sandbox.sh(&format!("{reader} {CHECK}")).code, 3);
 }

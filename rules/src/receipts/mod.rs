@@ -1,6 +1,7 @@
 //! Producer receipts: a producer signs for its output, even when that is nothing.
 
 pub mod cycles;
+pub mod demand;
 pub mod path;
 pub(crate) mod producer;
 pub mod receipt;

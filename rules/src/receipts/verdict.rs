@@ -29,7 +29,7 @@ pub struct Question {
     pub within: Option<Period>,
     /// In place of the clock.
     pub at: Option<Stamp>,
-    /// The public keys that the consumer accepts, separated by commas, in place of the server's.
+    /// The public keys that the consumer accepts, separated by commas. The server's hold as well.
     pub trusted: Option<String>,
 }
 

@@ -1,6 +1,7 @@
 //! What a server keeps running: the board, the history, the keyring and the alerts.
 
 mod history;
+mod key_notice;
 mod keyring;
 mod live;
 mod remembered;
@@ -63,7 +64,8 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    pub fn start(storage: Storage, settings: Settings) -> Result<Arc<Self>> {
+    pub fn start(mut storage: Storage, settings: Settings) -> Result<Arc<Self>> {
+        storage.is_served = true;
         let state = storage.shared_state()?;
         let lease = take_lease(&storage)?;
         let inbox = Arc::new(Inbox::default());
@@ -74,6 +76,7 @@ impl Monitor {
         let (mut reader, generated_password) =
             read_and_set_password(&storage, settings.password.as_deref())?;
         let keyring = Keyring::start(&supervisor, state.clone(), inbox.clone())?;
+        key_notice::keep(&supervisor, &storage);
 
         inbox.inform(&mut reader, clock::now());
         let remembered = Remembered::start(&supervisor, state.clone(), inbox.clone());

@@ -3,9 +3,9 @@
 
 use lamplight_rules::limits;
 use lamplight_rules::reading::names::stem_of;
+use lamplight_rules::receipts::demand::Demand;
 use lamplight_rules::receipts::path;
 use lamplight_rules::receipts::receipt::{Receipt, ReceiptFile, SKEW};
-use lamplight_rules::receipts::signature::PublicKey;
 use lamplight_shared::Stamp;
 use lamplight_shared::time::DAY;
 use lamplight_store::{Store, Version, clock, io_cause};
@@ -17,7 +17,7 @@ const MISFILED: &str = "is misfiled; name it <UTC date>/<HHMMSS>-<random>.json, 
 pub(crate) struct Shelf<'a> {
     office: &'a dyn Store,
     producer: &'a str,
-    pub keys: Vec<PublicKey>,
+    pub demand: Demand,
     /// The days not yet listed, and the files not yet read, with any fault in their names. Oldest first.
     days: Vec<(Stamp, String)>,
     files: Vec<(Stamp, String, Option<String>)>,
@@ -26,9 +26,15 @@ pub(crate) struct Shelf<'a> {
 }
 
 impl<'a> Shelf<'a> {
-    pub fn new(office: &'a dyn Store, producer: &'a str, keys: Vec<PublicKey>) -> Self {
-        let mut shelf =
-            Self { office, producer, keys, days: Vec::new(), files: Vec::new(), seen: Vec::new() };
+    pub fn new(office: &'a dyn Store, producer: &'a str, demand: Demand) -> Self {
+        let mut shelf = Self {
+            office,
+            producer,
+            demand,
+            days: Vec::new(),
+            files: Vec::new(),
+            seen: Vec::new(),
+        };
         let root = format!("{RECEIPTS}/{producer}");
         for name in shelf.list(&root, clock::now()) {
             let path = format!("{root}/{name}");
@@ -93,7 +99,7 @@ impl<'a> Shelf<'a> {
         if at > content.version.written() + SKEW && at <= clock::now() + SKEW {
             return Err("was written before the time that it claims; remove it, and check the producer's clock".to_owned());
         }
-        Receipt::read(&content.bytes, self.producer, at, &self.keys)
+        self.demand.read(&content.bytes, self.producer, at)
     }
 }
 
@@ -115,7 +121,8 @@ impl Iterator for Shelf<'_> {
 
 /// The folders in which a new receipt can appear. Watching the rest would cost a walk through years.
 pub(crate) fn growing(office: &dyn Store) -> Vec<String> {
-    let shelves = office.list(RECEIPTS).unwrap_or_default().into_iter().flat_map(|producer| {
+    let names = office.list(RECEIPTS).unwrap_or_default();
+    let shelves = names.into_iter().filter(|name| !name.starts_with('.')).flat_map(|producer| {
         let shelf = format!("{RECEIPTS}/{producer}");
         let newest = office
             .list(&shelf)

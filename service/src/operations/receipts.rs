@@ -5,6 +5,7 @@ use lamplight_rules::receipts::receipt::{Receipt, ReceiptFile, SKEW};
 use lamplight_rules::receipts::signature::{PublicKey, SecretKey};
 use lamplight_rules::receipts::verdict::{CycleVerdict, Question};
 use lamplight_rules::receipts::{cycles, path};
+use lamplight_rules::runs::recovery::shell_word;
 use lamplight_rules::{judge, limits};
 use lamplight_shared::receipts::{History, Producer};
 use lamplight_store::{Store, clock};
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::Call;
 use crate::office::RECEIPTS;
 use crate::office::config::{self, Unusable};
+use crate::office::key_notice::{self, KnownKeys};
 use crate::office::shelf::Shelf;
 use crate::state::StateFile;
 use crate::state::access::new_secret;
@@ -47,14 +49,19 @@ pub(super) fn file(call: &Call<'_>, mut receipt: Receipt) -> Result<String> {
         return Err(Error::refused("the receipt names another producer than its address does"));
     }
     let (producer, office) = (call.valid_id()?, call.storage.office()?);
-    let keys = Keys::load(call.storage.state()?)?;
+    let keys = KnownKeys::load(call.storage)?;
+    let demand = keys.demand(producer);
     // One lock serves all of a producer's receipts, or there would be as many locks as receipts.
     let mut transaction = office.lock(&format!("{RECEIPTS}/{producer}/receipt"))?;
     let now = transaction.now();
     let stamp = clock::stamp(now);
     if receipt.signature.is_none() {
         receipt.at = stamp;
-        keys.secret(producer).inspect(|key| receipt.sign(key));
+        let secret = keys.own.secret(producer);
+        if !demand.is_met_by(secret.map(SecretKey::public).as_ref()) {
+            return Err(Error::refused(no_fitting_key(&keys, producer)));
+        }
+        secret.inspect(|key| receipt.sign(key));
     } else if (receipt.at - stamp).abs() > SKEW {
         return Err(Error::refused(format!(
             "the receipt is dated {}, but it is {stamp} here; check the producer's clock",
@@ -67,8 +74,13 @@ pub(super) fn file(call: &Call<'_>, mut receipt: Receipt) -> Result<String> {
     if text.len() as u64 > limits::RECEIPT.0 {
         return Err(refusal(format!("is larger than the limit of {}", limits::RECEIPT)));
     }
-    Receipt::read(text.as_bytes(), producer, receipt.at, &keys.accepted(producer))
-        .map_err(refusal)?;
+    Receipt::read(text.as_bytes(), producer, receipt.at, &[]).map_err(refusal)?;
+    demand.read(text.as_bytes(), producer, receipt.at).map_err(|_| {
+        refusal(format!(
+            "has a bad signature, or one by a key that the server does not accept; have the server's owner run `lamplight receipt trust {} KEY` with your public key",
+            shell_word(producer)
+        ))
+    })?;
     // The nanoseconds put receipts of one second in order.
     let unique = format!("{:09}{}", clock::since_epoch(now).subsec_nanos(), &new_secret()[..8]);
     let path = format!("{RECEIPTS}/{producer}/{}", path::of(receipt.at, &unique));
@@ -80,11 +92,33 @@ pub(super) fn file(call: &Call<'_>, mut receipt: Receipt) -> Result<String> {
     Ok(path)
 }
 
+/// Why this process cannot sign a receipt that would be accepted, and what to do about it.
+fn no_fitting_key(keys: &KnownKeys, producer: &str) -> String {
+    let word = shell_word(producer);
+    let mut refusal = match keys.own.secret(producer).map(SecretKey::public) {
+        Some(key) => format!(
+            "no receipt was filed, because the server does not accept this user's key for {producer}; have the server's owner run `lamplight receipt trust {word} {key}`"
+        ),
+        None => format!(
+            "no receipt was filed, because it is not signed and {producer} has a key that this user does not hold; run `lamplight receipt key {word}` as this user, and have the server's owner run `lamplight receipt trust {word} KEY` with what that prints"
+        ),
+    };
+    if keys.server_signs(producer) && keys.own.secret(producer).is_none() {
+        refusal += &format!(
+            ", or let the server sign: use --server, with a token from `lamplight token new --producer {word}`"
+        );
+    }
+    if keys.is_posted(producer) {
+        refusal += &format!(" (the server's keys are listed in {})", key_notice::FILE);
+    }
+    refusal
+}
+
 pub(super) fn verdict(call: &Call<'_>, question: Question) -> Result<CycleVerdict> {
     let (mut shelf, config) = open(call)?;
     if let Some(trusted) = &question.trusted {
         let keys = trusted.split(',').map(str::parse).collect::<Result<_, &str>>();
-        shelf.keys = keys.map_err(Error::refused)?;
+        shelf.demand.own = keys.map_err(Error::refused)?;
     }
     let cadence = config.producer_cadence(call.id);
     Ok(question.answer(shelf, &cadence, &config.schedule_zone(), clock::now())?)
@@ -108,8 +142,10 @@ pub(super) fn producers(call: &Call<'_>, (): ()) -> Result<Vec<Producer>> {
 /// Returns the public key concerned. Over HTTP, a producer that has a key is given no other: a
 /// stolen token must not be enough to sign for it.
 pub(super) fn change_keys(call: &Call<'_>, change: KeyChange) -> Result<PublicKey> {
-    let producer = call.valid_id()?;
-    Keys::update(call.storage.state()?, |all| {
+    let (producer, state) = (call.valid_id()?, call.storage.state()?);
+    let is_for_a_server = !key_notice::is_a_servers(state)
+        && KnownKeys::load(call.storage).is_ok_and(|keys| keys.is_posted(producer));
+    let key = Keys::update(state, |all| {
         let before = all.accepted(producer);
         let keys = all.producers.entry(producer.to_owned()).or_default();
         let key = match change {
@@ -118,6 +154,9 @@ pub(super) fn change_keys(call: &Call<'_>, change: KeyChange) -> Result<PublicKe
                 getrandom::fill(&mut seed).map_err(|error| {
                     Error::failed(format!("the system has no randomness to give ({error})"))
                 })?;
+                if before.is_empty() {
+                    keys.only_signs = is_for_a_server;
+                }
                 keys.secret.get_or_insert_with(|| SecretKey::from_seed(seed)).public()
             }
             KeyChange::Trust { key } => {
@@ -139,14 +178,19 @@ pub(super) fn change_keys(call: &Call<'_>, change: KeyChange) -> Result<PublicKe
             )));
         }
         Ok(key)
-    })
+    })?;
+    if call.monitor.is_some() {
+        // The key is stored. If this fails, the server's task tries again and logs why.
+        let _ = key_notice::post(call.storage);
+    }
+    Ok(key)
 }
 
 fn open<'a>(call: &'a Call<'_>) -> Result<(Shelf<'a>, Config)> {
     let (producer, office) = (call.valid_id()?, call.storage.office()?);
     let config = settings(office)?;
-    let keys = Keys::load(call.storage.state()?)?.accepted(producer);
-    Ok((Shelf::new(office, producer, keys), config))
+    let demand = KnownKeys::load(call.storage)?.demand(producer);
+    Ok((Shelf::new(office, producer, demand), config))
 }
 
 fn settings(office: &dyn Store) -> Result<Config> {

@@ -14,15 +14,14 @@ use lamplight_store::Version;
 use super::{Changes, list, set_fault};
 use crate::Storage;
 use crate::office::RECEIPTS;
+use crate::office::key_notice::KnownKeys;
 use crate::office::shelf::Shelf;
-use crate::state::StateFile;
-use crate::state::keys::Keys;
 
 const KEYS: &str = "keys";
 
 #[derive(Default)]
 pub(super) struct Producers {
-    keys: Keys,
+    keys: KnownKeys,
     /// These say how far back a cycle reaches.
     settings: (BTreeMap<String, ProducerConfig>, Option<Zone>),
     /// For each producer, the versions of all that its record was read from.
@@ -46,8 +45,7 @@ impl Producers {
         }
         let mut ids = list(office, RECEIPTS, records, now);
         ids.retain(|id| check_id(id).is_ok());
-        let keys =
-            if ids.is_empty() { Ok(Keys::default()) } else { storage.state().and_then(Keys::load) };
+        let keys = if ids.is_empty() { Ok(KnownKeys::default()) } else { KnownKeys::load(storage) };
         let cause =
             keys.as_ref().err().map(|error| format!("No receipt can be checked, because {error}."));
         set_fault(records, KEYS, cause, now);
@@ -64,7 +62,7 @@ impl Producers {
             });
             let recent =
                 records.receipts.get(&id).filter(|_| is_unchanged).cloned().unwrap_or_else(|| {
-                    let mut shelf = Shelf::new(office, &id, self.keys.accepted(&id));
+                    let mut shelf = Shelf::new(office, &id, self.keys.demand(&id));
                     let cadence = records.config.producer_cadence(&id);
                     let recent = for_the_board(&mut shelf, &cadence, &zone, now);
                     let settled = shelf

@@ -54,7 +54,7 @@ proptest! {
         access.add_token(Token { scope: Scope::Desk(name.clone()), label: name.clone(), created: instant(0) });
         check(&access, end);
         let secret = SecretKey::from_seed(seed);
-        let keys = ProducerKeys { trusted: vec![secret.public()], secret: Some(secret) };
+        let keys = ProducerKeys { trusted: vec![secret.public()], secret: Some(secret), only_signs: true };
         check(&Keys { producers: [(name.clone(), keys)].into() }, end);
         check(&Snoozes { until: [(name, instant(9))].into() }, end);
     }

@@ -66,12 +66,14 @@ impl Check {
             trusted: None,
         };
         let verdict = || {
-            // A key that this host knows must hold, whatever a server knows.
-            let keys = Keys::load(folders.storage().state()?)?.accepted(&self.producer);
-            let trusted = (!keys.is_empty())
-                .then(|| keys.iter().map(ToString::to_string).collect::<Vec<_>>().join(","));
-            let question = Question { trusted, ..question.clone() };
-            Ok(backend()?.execute(GetVerdict::on(&self.producer, question))?)
+            let (backend, mut question) = (backend()?, question.clone());
+            if !backend.is_local() {
+                // A key that this host knows must hold, whatever a server knows.
+                let keys = Keys::load(folders.storage().state()?)?.insisted_on(&self.producer);
+                question.trusted = (!keys.is_empty())
+                    .then(|| keys.iter().map(ToString::to_string).collect::<Vec<_>>().join(","));
+            }
+            Ok(backend.execute(GetVerdict::on(&self.producer, question))?)
         };
         // Exit 1 means that the producer failed, so no trouble of our own may end in it.
         let ask = || match verdict() {

@@ -6,6 +6,7 @@ mod sign;
 
 use clap::{Args, Subcommand};
 use lamplight_rules::receipts::signature::PublicKey;
+use lamplight_service::office::key_notice;
 use lamplight_service::operations::receipts::{KeyChange, ReceiptsQuery};
 use lamplight_service::operations::{ChangeKeys, ListReceipts, Operation};
 use lamplight_shared::Stamp;
@@ -66,7 +67,15 @@ impl Receipts {
             if backend.is_local() {
                 folders.require_known_state()?;
             }
-            anyhow::Ok(backend.execute(ChangeKeys::on(producer, change))?)
+            let key = backend.execute(ChangeKeys::on(producer, change))?;
+            if backend.is_local()
+                && let Err(error) = key_notice::post(&folders.storage())
+            {
+                output::notice(&format!(
+                    "the keys are stored, but other users are not told: {error}"
+                ));
+            }
+            anyhow::Ok(key)
         };
         match self.command {
             Command::Sign(command) => command.run(&backend()?, folders)?,

@@ -1,14 +1,13 @@
 //! Real file systems that are full or read-only.
 
 use std::fs;
-use std::process::Command;
 
+use super::privileges::with_privileges;
 use super::writers::{WRITERS, furnish};
 use super::{await_needs, is_signed_in, looks, needs, serve_after, session, snooze, through};
 use crate::receiver::Receiver;
-use crate::support::{Ran, Sandbox, Served, assert_mentions, eventually};
+use crate::support::{Sandbox, Served, assert_mentions, eventually};
 
-const IS_INSIDE: &str = "LAMPLIGHT_TEST_MAY_MOUNT";
 /// As root; as anyone; and where, as on Ubuntu, users get no namespaces but may have sudo.
 const WAYS_TO_MOUNT: [&str; 3] =
     ["unshare --mount", "unshare --mount --map-root-user", "sudo -n unshare --mount"];
@@ -16,23 +15,13 @@ const WAYS_TO_MOUNT: [&str; 3] =
 /// Runs the calling test again in a mount namespace of its own, where its office and its state
 /// folder are each a small file system.
 fn on_small_disks(test: impl FnOnce(&Sandbox)) {
-    let sandbox = Sandbox::new();
-    if std::env::var_os(IS_INSIDE).is_some() {
+    let advice = "this test mounts a tmpfs: allow user namespaces, or sudo with no password";
+    with_privileges(&WAYS_TO_MOUNT, "mount -t tmpfs small office", advice, || {
+        let sandbox = Sandbox::new();
         sandbox.sh_ok("mkdir state; for disk in office state; do mount -t tmpfs -o size=1m,mode=700 small $disk; done");
         test(&sandbox);
         sandbox.sh_ok("umount --lazy office state");
-        return;
-    }
-    let works = |way: &&str| sandbox.sh(&format!("{way} mount -t tmpfs small office")).code == 0;
-    let way = WAYS_TO_MOUNT.into_iter().find(works);
-    let way =
-        way.expect("this test mounts a tmpfs: allow user namespaces, or sudo with no password");
-    let mut again = Command::new("env");
-    again.args(way.split(' ')).args(["env", &format!("{IS_INSIDE}=1")]);
-    again.arg(format!("PATH={}", std::env::var("PATH").unwrap()));
-    again.arg(std::env::current_exe().unwrap());
-    let ran = Ran::of(again.args(["--exact", std::thread::current().name().unwrap()]));
-    assert!(ran.code == 0 && ran.out.contains(" 1 passed"), "{}{}", ran.out, ran.err);
+    });
 }
 
 fn fill(sandbox: &Sandbox, disk: &str) {

@@ -8,6 +8,8 @@ mod folders;
 mod kills;
 mod limits;
 mod locks;
+mod privileges;
+mod users;
 mod writers;
 
 use std::process::Command;

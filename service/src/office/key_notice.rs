@@ -1,0 +1,138 @@
+//! The public keys that a server accepts, posted in the office for users who cannot read its state.
+//!
+//! Any bot can change the notice. So a server never goes by it, and for everyone else it only adds
+//! to what their own state demands.
+
+use std::collections::BTreeMap;
+
+use lamplight_rules::receipts::demand::Demand;
+use lamplight_rules::receipts::signature::PublicKey;
+use lamplight_shared::Size;
+use lamplight_store::folder::short_name;
+use lamplight_store::{Document, ReadError, Store};
+use serde::{Deserialize, Serialize};
+
+use crate::state::StateFile;
+use crate::state::access::Access;
+use crate::state::keys::Keys;
+use crate::{Error, Result, Storage};
+
+pub(crate) const FILE: &str = "receipts/.keys.json";
+const LIMIT: Size = Size(16 << 20);
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Notice {
+    producers: BTreeMap<String, Posted>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Posted {
+    accepted: Vec<PublicKey>,
+    /// Whether the server has a key to sign with.
+    signs: bool,
+    /// Stands for its state folder, so that a second server leaves the entry alone.
+    server: String,
+}
+
+/// This process's own keys, and what it has been told of a server's.
+#[derive(Default, PartialEq)]
+pub(crate) struct KnownKeys {
+    pub own: Keys,
+    /// A server has none.
+    notice: Option<Notice>,
+}
+
+impl KnownKeys {
+    /// Fails if either cannot be read, since that is not the same as there being no keys.
+    pub fn load(storage: &Storage) -> Result<Self> {
+        let (own, office) = (Keys::load(storage.state()?)?, &*storage.office);
+        let read = || parse(office, office.read(FILE, LIMIT));
+        Ok(Self { own, notice: (!storage.is_served).then(read).transpose()? })
+    }
+
+    pub fn demand(&self, producer: &str) -> Demand {
+        if self.notice.is_none() {
+            return Demand { server: self.own.accepted(producer), own: Vec::new() };
+        }
+        match self.posted(producer) {
+            Some(posted) => {
+                Demand { server: posted.accepted.clone(), own: self.own.insisted_on(producer) }
+            }
+            None => Demand { server: Vec::new(), own: self.own.accepted(producer) },
+        }
+    }
+
+    pub fn is_posted(&self, producer: &str) -> bool {
+        self.posted(producer).is_some()
+    }
+
+    /// Whether the server would sign a receipt that was sent to it unsigned.
+    pub fn server_signs(&self, producer: &str) -> bool {
+        self.posted(producer).is_some_and(|posted| posted.signs)
+    }
+
+    fn posted(&self, producer: &str) -> Option<&Posted> {
+        self.notice.as_ref()?.producers.get(producer).filter(|posted| !posted.accepted.is_empty())
+    }
+}
+
+/// A state folder is a server's once it has a password or a token. Any other is one user's own,
+/// and its keys are no news of what the server accepts.
+pub(crate) fn is_a_servers(state: &dyn Store) -> bool {
+    state.exists(Access::NAME)
+}
+
+/// Brings the notice up to date, if this is a server's state and there is an office to write to.
+pub fn post(storage: &Storage) -> Result<()> {
+    revise(storage, |_, _| storage.is_served)
+}
+
+/// The same, but keys that another server has rightly posted are not claimed over and over.
+pub(crate) fn repair(storage: &Storage) -> Result<()> {
+    revise(storage, |theirs, ours| theirs.accepted != ours.accepted)
+}
+
+/// `overrules` says whether another server's entry gives way to ours.
+fn revise(storage: &Storage, overrules: impl Fn(&Posted, &Posted) -> bool) -> Result<()> {
+    let (state, office) = (storage.state()?, &*storage.office);
+    if storage.repository.is_some() || office.check().is_err() || !is_a_servers(state) {
+        return Ok(());
+    }
+    let server = short_name(state.describe("").as_bytes());
+    let revised = |current| -> Result<Option<String>> {
+        let (keys, found) = (Keys::load(state)?, parse(office, current).ok());
+        let mut notice = found.clone().unwrap_or_default();
+        notice.producers.retain(|_, posted| posted.server != server);
+        for producer in keys.producers.keys() {
+            let (accepted, signs) = (keys.accepted(producer), keys.secret(producer).is_some());
+            let ours = Posted { accepted, signs, server: server.clone() };
+            let theirs = notice.producers.get(producer);
+            if !ours.accepted.is_empty() && theirs.is_none_or(|theirs| overrules(theirs, &ours)) {
+                notice.producers.insert(producer.clone(), ours);
+            }
+        }
+        let text = serde_json::to_string_pretty(&notice)? + "\n";
+        Ok((found != Some(notice)).then_some(text))
+    };
+    // Even a lock would leave a trace in an office that has no keys.
+    if revised(office.read(FILE, LIMIT))?.is_none() {
+        return Ok(());
+    }
+    // The keys are read again under the lock, so that the last writer posts the latest.
+    office.update(FILE, LIMIT, |current, _| Ok((revised(current)?, ())))
+}
+
+fn parse(office: &dyn Store, current: Result<Option<Document>, ReadError>) -> Result<Notice> {
+    let unusable = |cause: String| {
+        Error::failed(format!(
+            "{}, which lists the keys that the server accepts, cannot be read ({}); a running server writes it afresh, and if there is no server, remove it",
+            office.describe(FILE),
+            cause.split(';').next().unwrap_or_default()
+        ))
+    };
+    let current = current.map_err(|cause| unusable(cause.to_string()))?;
+    current.map_or(Ok(Notice::default()), |Document { bytes, .. }| {
+        serde_json::from_slice(&bytes)
+            .map_err(|error| unusable(format!("it is damaged at line {}", error.line())))
+    })
+}
