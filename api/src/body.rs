@@ -14,7 +14,11 @@ use crate::reply::ErrorResponse;
 const LONGEST_DISCARDING: Duration = Duration::from_secs(30);
 
 /// One that announces that it is too large is refused at once, by the limit's name.
-pub async fn read(mut body: Body, headers: &HeaderMap, limit: Size) -> Result<Bytes, ErrorResponse> {
+pub async fn read(
+    mut body: Body,
+    headers: &HeaderMap,
+    limit: Size,
+) -> Result<Bytes, ErrorResponse> {
     let is_read = body.size_hint().lower() <= limit.0;
     if is_read {
         match Limited::new(&mut body, limit.0 as usize).collect().await {
