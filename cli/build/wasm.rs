@@ -1,17 +1,18 @@
 //! Compiles the frontend for the browser with a nested cargo, and binds it to JavaScript.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
 use anyhow::{Context, Result, ensure};
-use wasm_bindgen_cli_support::{Bindgen, Output};
+use wasm_bindgen_cli_support::Bindgen;
 
 use super::asset::Asset;
 use crate::Aim;
 
 const TARGET: &str = "wasm32-unknown-unknown";
+/// Has Leptos box its views, which takes about a tenth off the page's weight.
+const ERASE_COMPONENTS: &str = "--cfg=erase_components";
 
 pub struct Program {
     pub module: Asset,
@@ -47,10 +48,11 @@ fn nested_target_dir(out_dir: &Path) -> PathBuf {
 }
 
 fn run_cargo(workspace: &Path, target_dir: &Path, aim: Aim) -> Result<PathBuf> {
-    let (profile, folder, flags) = match aim {
+    let (profile, folder, mut flags) = match aim {
         Aim::QuickRebuild => ("dev", "debug", Vec::new()),
         Aim::SmallPage => ("page", "page", flags_that_shorten_paths()),
     };
+    flags.push(ERASE_COMPONENTS.to_owned());
     let status = Command::new(env::var_os("CARGO").context("cargo did not name itself")?)
         .current_dir(workspace)
         .args(["build", "--package", "lamplight-frontend", "--target", TARGET])
@@ -93,31 +95,13 @@ fn bind(compiled: &Path, aim: Aim) -> Result<Program> {
         .generate_output()?;
     ensure!(!output.js().contains("./snippets/"), "JavaScript snippets are not embedded");
 
-    let mut loader = output.js().to_owned();
-    if aim == Aim::SmallPage {
-        shorten_names(&mut output, &mut loader);
-    }
     let module = Asset::new("app.wasm", output.wasm_mut().emit_wasm())?;
     // The call goes in the loader because the content security policy admits only one inline script.
     let loader = format!(
-        "{loader}\n__wbg_init({{ module_or_path: new URL('{}', import.meta.url) }});",
+        "{}\n__wbg_init({{ module_or_path: new URL('{}', import.meta.url) }});",
+        output.js(),
         module.name
     );
     let loader = minifier::js::minify(&loader).map_err(anyhow::Error::msg)?.to_string();
     Ok(Program { module, loader: Asset::new("app.js", loader.into_bytes())? })
-}
-
-/// The names that module and loader call each other by end in hashes, which do not compress.
-fn shorten_names(output: &mut Output, loader: &mut String) {
-    let module = output.wasm_mut();
-    let imports = module.imports.iter_mut().map(|import| &mut import.name);
-    let exports = module.exports.iter_mut().map(|export| &mut export.name);
-    let mut names: Vec<_> = imports.chain(exports).filter(|name| name.contains("__")).collect();
-    // Longest first, since one name may be part of another.
-    names.sort_by_key(|name| Reverse(name.len()));
-    for (number, name) in names.into_iter().enumerate() {
-        let short = format!("${number}");
-        *loader = loader.replace(name.as_str(), &short);
-        *name = short;
-    }
 }

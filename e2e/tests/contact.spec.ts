@@ -1,6 +1,7 @@
 import type { Page } from "@playwright/test";
 
 import { ago, BOARD, expect, HOUR, MINUTE, PASSWORD, test } from "./dashboard";
+import { furnish, news, VIEWS } from "./views";
 
 test.use({ desks: { ledger: { name: "Ledger", doing: "Matching payouts", updated: ago(HOUR) } } });
 
@@ -170,4 +171,17 @@ test("signing out lasts, and says so when it could not be done", async ({ dashbo
   await page.reload();
   await expect(page.getByLabel("Password")).toBeVisible();
   await expect(dashboard.desks).toHaveCount(0);
+});
+
+test("a session that lapses takes any view down cleanly, and signing in brings it back", async ({ dashboard, office, page, server }) => {
+  furnish(office);
+  for (const { fragment } of VIEWS) {
+    await dashboard.open(fragment);
+    await dashboard.pollUntilShown(news(0));
+    await page.context().clearCookies();
+    await dashboard.pollUntilShown("Password");
+    await expect(page.locator("body")).not.toContainText(news(0));
+    await server.signInBrowser(page.context());
+    await dashboard.pollUntilShown(news(0));
+  }
 });

@@ -38,15 +38,15 @@ test("the week lists every desk's work, newest first, and follows changes", asyn
   await page.setViewportSize({ width: 360, height: 800 });
   await dashboard.open();
   await page.getByRole("link", { name: "Week", exact: true }).click();
-  const deeds = page.locator(".deed > bdi");
-  await expect(deeds).toHaveText(["Mapped the coast", MARKUP]);
+  const entries = page.locator(".week-entry > bdi");
+  await expect(entries).toHaveText(["Mapped the coast", MARKUP]);
   await expect(page.locator(".week h2")).toHaveCount(2);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
   expect((await new AxeBuilder({ page }).analyze()).violations.map(({ id }) => id)).toEqual([]);
 
   await office.run("report", "ledger", "--did", "Closed the books");
   await dashboard.pollUntilShown("Closed the books", page.locator(".week"));
-  await expect(deeds).toHaveText(["Closed the books", "Mapped the coast", MARKUP]);
-  await page.locator(".deed a").first().click();
+  await expect(entries).toHaveText(["Closed the books", "Mapped the coast", MARKUP]);
+  await page.locator(".week-entry a").first().click();
   await expect(dashboard.dialog).toContainText("ledger");
 });

@@ -79,7 +79,7 @@ test("a desk opens from each place that names it, and Escape comes back there", 
   furnish(office);
   for (const [tab, opener] of [
     ["Office", '.plate[data-desk="dunning"]'],
-    ["Week", ".deed a"],
+    ["Week", ".week-entry a"],
     ["List", '.strip [href="#/desk/scout"]'],
     ["List", '[data-desk="ledger"] a'],
   ] as const) {

@@ -161,7 +161,7 @@ test("a run that cannot be fetched is not shown as current, and a lost answer is
   await page.unroute(RUN);
   await page.route(RUN, (route) => (route.request().method() === "POST" ? route.abort() : route.continue()));
   await dashboard.poll();
-  await expect(page.locator(".standing")).toBeEmpty();
+  await expect(page.locator(".fetch-status")).toBeEmpty();
   await button(page, "Yes, release it").click();
   await expect(page.locator(".outcome")).toContainText("It is not known whether this was done");
 });
@@ -176,7 +176,7 @@ test("a run that is unreadable or missing says so and offers nothing", async ({ 
   await dashboard.pollUntilShown("runs/night.json cannot be read");
 
   await dashboard.open("#/runs/absent");
-  await expect(page.locator(".standing")).toHaveText(/This run cannot be shown.*absent/);
+  await expect(page.locator(".fetch-status")).toHaveText(/This run cannot be shown.*absent/);
 });
 
 for (const hasClipboardApi of [true, false]) {

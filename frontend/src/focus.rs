@@ -1,41 +1,34 @@
-//! Keeps the keyboard's place when the control that held it is drawn afresh or goes away.
+//! Restores the keyboard's focus when the control that had it is replaced or removed.
 
 use gloo_timers::callback::Timeout;
-use leptos::prelude::{document, window};
-use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
+use leptos::prelude::window;
 
-use crate::json;
+use crate::dom::find;
 
-/// To be called before an answer is shown. If that replaces the link or named control in focus,
-/// the focus goes to its like. Never to a mere neighbour, which might be another action.
+/// Call this as an answer is shown. If the focused link or labelled control is then replaced, the
+/// focus moves to the replacement. It never moves to a neighbour, which might be another action.
 pub fn keep() {
-    let Some(held) = find("[href]:focus,[aria-label]:focus") else { return };
-    let mut like = String::new();
-    for name in ["class", "href", "aria-label"] {
-        if let Some(value) = held.get_attribute(name) {
-            like += &["[", name, "=", &json::quote(&value), "]"].concat();
-        }
-    }
-    if_lost_go_to(like);
+    let Some(focused) = find("[href]:focus,[aria-label]:focus") else { return };
+    let same_attributes = ["class", "href", "aria-label"].into_iter().filter_map(|name| {
+        let quoted = serde_json::to_string(&focused.get_attribute(name)?).ok()?;
+        Some(format!("[{name}={quoted}]"))
+    });
+    focus_if_lost(same_attributes.collect());
 }
 
-/// To be called as the view changes, which may take away the link that was followed.
-pub fn settle() {
-    if_lost_go_to("[aria-current=page]".to_owned());
+/// Call this as the view changes. If that removes the link that was followed, the focus moves to
+/// the new view's tab.
+pub fn keep_after_navigation() {
+    focus_if_lost("[aria-current=page]".to_owned());
 }
 
-fn if_lost_go_to(selector: String) {
-    let once_drawn = move || {
-        if let (None, Some(heir)) = (find(":focus"), find(&selector)) {
+fn focus_if_lost(selector: String) {
+    let after_rendering = move || {
+        if let (None, Some(target)) = (find(":focus"), find(&selector)) {
             let scrolled = window().scroll_y().unwrap_or_default();
-            _ = heir.focus();
+            _ = target.focus();
             window().scroll_to_with_x_and_y(0.0, scrolled);
         }
     };
-    Timeout::new(0, once_drawn).forget();
-}
-
-pub fn find(selector: &str) -> Option<HtmlElement> {
-    Some(document().query_selector(selector).ok()??.unchecked_into())
+    Timeout::new(0, after_rendering).forget();
 }

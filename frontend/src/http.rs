@@ -1,23 +1,28 @@
-//! The page's one way to ask the server. URLs are relative, so it works under a sub-path.
+//! Requests to the server. URLs are relative, so that the page works under a sub-path.
 
 use gloo_timers::callback::Timeout;
 use lamplight_shared::Stamp;
 use lamplight_shared::wording::Outage;
 use leptos::prelude::window;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{AbortController, Headers, RequestCache, RequestInit, Response};
+use web_sys::{AbortController, Headers, RequestCache, RequestInit, RequestRedirect, Response};
 
 /// How many seconds a request may take, its body included.
-pub const PATIENCE: u32 = 8;
+pub const DEFAULT_TIMEOUT: u32 = 8;
 
+#[derive(Clone)]
 pub struct Request {
     pub url: String,
     pub if_none_match: Option<String>,
     /// Makes the request a POST of this content type and text.
     pub body: Option<(&'static str, String)>,
-    pub patience: u32,
+    /// In seconds.
+    pub timeout: u32,
 }
 
 #[derive(Default)]
@@ -35,29 +40,38 @@ pub struct Reply {
 
 impl Request {
     pub fn get(url: String) -> Self {
-        Self { url, if_none_match: None, body: None, patience: PATIENCE }
+        Self { url, if_none_match: None, body: None, timeout: DEFAULT_TIMEOUT }
     }
 
-    pub fn post(url: &str, form: String) -> Self {
+    pub fn post_form(url: &str, form: String) -> Self {
         Self {
             body: Some(("application/x-www-form-urlencoded", form)),
             ..Self::get(url.to_owned())
         }
     }
 
-    pub fn post_json(url: String, json: String) -> Self {
-        Self { body: Some(("application/json", json)), ..Self::get(url) }
+    pub fn post_json(url: &str, body: &impl Serialize) -> Self {
+        let json = serde_json::to_string(body).expect("a request's body is plain data");
+        Self { body: Some(("application/json", json)), ..Self::get(url.to_owned()) }
     }
 
     pub async fn send(self) -> Result<Reply, Outage> {
         let controller = AbortController::new().map_err(|_| Outage::NoAnswer)?;
         let signal = controller.signal();
-        let _deadline = Timeout::new(self.patience * 1000, move || controller.abort());
+        let _deadline = Timeout::new(self.timeout * 1000, move || controller.abort());
         let options = RequestInit::new();
         options.set_signal(Some(&signal));
-        let reply = self.fetch(&options).await;
-        crate::focus::keep();
-        reply.unwrap_or(Err(if signal.aborted() { Outage::TimedOut } else { Outage::NoAnswer }))
+        match self.fetch(&options).await {
+            Ok(reply) => reply,
+            Err(_) if signal.aborted() => Err(Outage::TimedOut),
+            Err(_) => Err(Outage::NoAnswer),
+        }
+    }
+
+    /// Sends a request whose success is an empty 204.
+    pub async fn submit(self) -> Result<(), Outage> {
+        let reply = self.send().await?;
+        if reply.status == 204 { Ok(()) } else { Err(reply.into_outage()) }
     }
 
     async fn fetch(&self, options: &RequestInit) -> Result<Result<Reply, Outage>, JsValue> {
@@ -74,16 +88,16 @@ impl Request {
             options.set_body(&body.into());
         }
         options.set_headers(&headers);
-        // An answer from the browser's cache would be contact with nobody.
+        // An answer from the browser's cache would not show that the server is up.
         options.set_cache(RequestCache::NoStore);
         // Lamplight never redirects a script, but a portal does.
-        js_sys::Reflect::set(options, &"redirect".into(), &"manual".into())?;
+        options.set_redirect(RequestRedirect::Manual);
 
         let began = js_sys::Date::now();
         let response = JsFuture::from(window().fetch_with_str_and_init(&self.url, options)).await?;
         let response: Response = response.unchecked_into();
         let header = |name| response.headers().get(name).ok().flatten();
-        // None at all is no sign, since some proxies drop it from a 304.
+        // A missing echo proves nothing, since some proxies drop it from a 304.
         if header("echo").is_some_and(|heard| heard != echo) {
             return Ok(Err(Outage::Replayed));
         }
@@ -92,7 +106,7 @@ impl Request {
             body: JsFuture::from(response.text()?).await?.as_string().unwrap_or_default(),
             is_plain_text: header("content-type").is_some_and(|it| it.starts_with("text/plain")),
             etag: header("etag"),
-            date: header("date").and_then(|date| crate::json::stamp(&date)),
+            date: header("date").and_then(|date| parse_http_date(&date)),
             build: header("lamplight-build"),
             took: (js_sys::Date::now() - began) as u32 / 1000,
         }))
@@ -100,15 +114,28 @@ impl Request {
 }
 
 impl Reply {
-    /// What to say of a reply that is not the one hoped for.
+    /// A body of any other shape did not come from Lamplight.
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Outage> {
+        // By way of `Value`, so that the parser is compiled once and not for every type.
+        serde_json::from_str(&self.body)
+            .and_then(|value: Value| T::deserialize(&value))
+            .map_err(|_| Outage::NotLamplight)
+    }
+
+    /// Explains a reply whose status was not the expected one.
     pub fn into_outage(self) -> Outage {
         match self.status {
-            // 511 is a captive portal that owns up.
+            // 511 is the status that a captive portal is meant to send.
             ..400 | 511 => Outage::NotLamplight,
             status if self.is_plain_text => Outage::Refused { status, reason: self.body },
             status => Outage::Refused { status, reason: String::new() },
         }
     }
+}
+
+fn parse_http_date(text: &str) -> Option<Stamp> {
+    let milliseconds = js_sys::Date::parse(text);
+    (!milliseconds.is_nan()).then(|| Stamp::from_unix(milliseconds as i64 / 1000))
 }
 
 /// `text` made safe for one segment of a URL or one field of a form.

@@ -1,5 +1,7 @@
 //! Which desks the list shows, and under which headings.
 
+use std::collections::HashSet;
+
 use lamplight_shared::wording::{Look, inert, rooms_in_order, worst_first};
 use lamplight_shared::{Board, Desk};
 
@@ -9,7 +11,7 @@ pub struct Listing {
     pub search: String,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Group {
     pub key: String,
     pub heading: String,
@@ -19,27 +21,24 @@ pub struct Group {
 impl Listing {
     /// The groups that hold a desk matching every word of the search.
     pub fn groups(&self, board: &Board) -> Vec<Group> {
-        let search = lowercase(&self.search);
-        let mut is_found = vec![false; board.desks.len()];
-        let index = |id: &str| board.desks.binary_search_by(|desk| desk.id.as_str().cmp(id)).ok();
-        let mut groups = Vec::new();
-        for room in rooms_in_order(board) {
-            let mut desks = Vec::new();
-            for index in room.desks.iter().filter_map(|id| index(id)) {
-                is_found[index] = matches(&board.desks[index], &room.name, &search);
-                if is_found[index] {
-                    desks.push(board.desks[index].id.clone());
-                }
-            }
-            groups.push(Group { key: room.slug.clone(), heading: inert(&room.name), desks });
-        }
+        let search = self.search.to_lowercase();
+        let mut groups: Vec<_> = rooms_in_order(board)
+            .map(|room| {
+                let is_found = |id: &&String| {
+                    board.desk(id).is_some_and(|desk| matches(desk, &room.name, &search))
+                };
+                let desks = room.desks.iter().filter(is_found).cloned().collect();
+                Group { key: room.slug.clone(), heading: inert(&room.name), desks }
+            })
+            .collect();
         if self.worst_first {
-            let mut desks = Vec::new();
-            for desk in worst_first(board) {
-                if index(&desk.id).is_some_and(|index| is_found[index]) {
-                    desks.push(desk.id.clone());
-                }
-            }
+            let found: HashSet<_> =
+                groups.iter().flat_map(|group| &group.desks).map(String::as_str).collect();
+            let desks = worst_first(board)
+                .into_iter()
+                .filter(|desk| found.contains(desk.id.as_str()))
+                .map(|desk| desk.id.clone())
+                .collect();
             groups = vec![Group { key: String::new(), heading: "Worst first".to_owned(), desks }];
         }
         groups.retain(|group| !group.desks.is_empty());
@@ -47,32 +46,15 @@ impl Listing {
     }
 }
 
+/// `search` is in lower case.
 fn matches(desk: &Desk, room: &str, search: &str) -> bool {
     if search.is_empty() {
         return true;
     }
     let Desk { id, name, role, doing, block, next, tier, .. } = desk;
-    let mut text = String::new();
-    for field in [room, id, name, role, doing, block, next, tier.word(), Look::of(desk).word()] {
-        text.push_str(field);
-        text.push(' ');
-    }
-    let text = lowercase(&text);
-    search.split_whitespace().all(|word| contains(&text, word))
-}
-
-/// The browser already has Unicode's case tables, so the page does not carry Rust's.
-fn lowercase(text: &str) -> String {
-    if cfg!(target_arch = "wasm32") {
-        js_sys::JsString::from(text).to_lower_case().into()
-    } else {
-        text.to_lowercase()
-    }
-}
-
-/// Rust's own search would bring Unicode tables with it, for the sake of a panic's message.
-fn contains(text: &str, word: &str) -> bool {
-    text.as_bytes().windows(word.len()).any(|window| window == word.as_bytes())
+    let fields = [room, id, name, role, doing, block, next, tier.word(), Look::of(desk).word()];
+    let text = fields.join(" ").to_lowercase();
+    search.split_whitespace().all(|word| text.contains(word))
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
-//! What the page knows. The poller writes it and the views read it.
+//! What the page knows. The poller writes it and the components read it.
 
 use lamplight_shared::wording::Outage;
-use lamplight_shared::{Board, Stamp};
+use lamplight_shared::{Board, Desk, Stamp};
 use leptos::prelude::*;
 
 #[derive(Clone, Copy)]
@@ -11,19 +11,25 @@ pub struct Office {
     pub contact: ReadSignal<Contact>,
     /// The server's time, for ages.
     pub now: ReadSignal<Stamp>,
-    /// Fires as each poll ends, for views of what the board does not carry. It counts the
-    /// polls that changed the board.
-    pub polled: ReadSignal<u32>,
+    /// Notifies as each poll ends, whatever its result.
+    pub polled: ReadSignal<()>,
+    /// How many polls have changed the board.
+    pub revision: ReadSignal<u32>,
 }
 
-/// The poller's side. These are not `RwSignal`s, which keep every reader they ever had and take
-/// quadratic time to update a thousand.
+pub fn use_office() -> Office {
+    expect_context()
+}
+
+/// The poller's side. These are not `RwSignal`s, because those never forget a reader that has been
+/// dropped, and take quadratic time to update a thousand readers.
 #[derive(Clone, Copy)]
 pub struct OfficeWriter {
     pub board: WriteSignal<Option<Board>>,
     pub contact: WriteSignal<Contact>,
     pub now: WriteSignal<Stamp>,
-    pub polled: WriteSignal<u32>,
+    pub polled: WriteSignal<()>,
+    pub revision: WriteSignal<u32>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -52,18 +58,43 @@ impl Contact {
 
 impl Office {
     pub fn new() -> (Self, OfficeWriter) {
-        let board = signal(None);
-        let contact = signal(Contact::default());
-        let now = signal(Stamp::default());
-        let polled = signal(0);
-        (
-            Self { board: board.0, contact: contact.0, now: now.0, polled: polled.0 },
-            OfficeWriter { board: board.1, contact: contact.1, now: now.1, polled: polled.1 },
-        )
+        let (board, set_board) = signal(None);
+        let (contact, set_contact) = signal(Contact::default());
+        let (now, set_now) = signal(Stamp::default());
+        let (polled, set_polled) = signal(());
+        let (revision, set_revision) = signal(0);
+        let writer = OfficeWriter {
+            board: set_board,
+            contact: set_contact,
+            now: set_now,
+            polled: set_polled,
+            revision: set_revision,
+        };
+        (Self { board, contact, now, polled, revision }, writer)
     }
 
-    /// Reads from the board, and subscribes to it.
-    pub fn read<T: Default>(self, read: impl FnOnce(&Board) -> T) -> T {
+    /// Reads from the board and subscribes to it. Without a board, it gives the default.
+    pub fn with_board<T: Default>(self, read: impl FnOnce(&Board) -> T) -> T {
         self.board.read().as_ref().map(read).unwrap_or_default()
+    }
+
+    pub fn desk(self, id: &str) -> Option<Desk> {
+        self.with_board(|board| board.desk(id).cloned())
+    }
+
+    pub fn has_desks(self) -> bool {
+        self.with_board(|board| !board.desks.is_empty())
+    }
+
+    pub fn is_live(self) -> bool {
+        *self.contact.read() == Contact::Live
+    }
+
+    /// Why contact is lost, if it is.
+    pub fn outage(self) -> Option<Outage> {
+        match self.contact.get() {
+            Contact::Lost { outage, .. } => Some(outage),
+            _ => None,
+        }
     }
 }

@@ -1,13 +1,14 @@
-//! Where the reader is. The address's fragment is the only record of it, so links and Back work.
+//! Which view is open. That is kept only in the address's fragment, so links and Back work.
 
+use leptos::ev;
 use leptos::prelude::*;
 use percent_encoding::percent_decode_str;
 
 use crate::http::encode;
-use crate::on_window;
+use crate::{dom, focus};
 
 /// Where the choice between the office and the list is remembered.
-const CHOICE: &str = "lamplight-view";
+const PREFERRED_VIEW_KEY: &str = "lamplight-view";
 /// Narrower screens open on the list. The stylesheets change their layout at the same width.
 const WIDE: &str = "(min-width: 56rem)";
 
@@ -37,7 +38,7 @@ impl View {
     }
 
     pub fn href(self) -> String {
-        ["#/", &self.name().to_ascii_lowercase()].concat()
+        format!("#/{}", self.name().to_ascii_lowercase())
     }
 
     fn parse(fragment: &str) -> Option<Self> {
@@ -45,19 +46,26 @@ impl View {
     }
 
     /// The reader's last choice, else what suits the screen.
-    fn usual() -> Self {
-        let chosen = storage().and_then(|storage| Self::parse(&storage.get_item(CHOICE).ok()??));
-        chosen.unwrap_or_else(|| if crate::media_matches(WIDE) { Self::Office } else { Self::List })
+    fn preferred() -> Self {
+        let chosen =
+            storage().and_then(|storage| Self::parse(&storage.get_item(PREFERRED_VIEW_KEY).ok()??));
+        chosen.unwrap_or_else(|| if dom::media_matches(WIDE) { Self::Office } else { Self::List })
+    }
+
+    fn remember(self) {
+        if let (Self::Office | Self::List, Some(storage)) = (self, storage()) {
+            _ = storage.set_item(PREFERRED_VIEW_KEY, &self.href());
+        }
     }
 }
 
 /// The link to a desk's detail, which opens over the view.
 pub fn desk_href(id: &str) -> String {
-    ["#/desk/", &encode(id)].concat()
+    format!("#/desk/{}", encode(id))
 }
 
 pub fn run_href(id: &str) -> String {
-    ["#/runs/", &encode(id)].concat()
+    format!("#/runs/{}", encode(id))
 }
 
 fn id_after(prefix: &str, fragment: &str) -> Option<String> {
@@ -69,74 +77,88 @@ fn storage() -> Option<web_sys::Storage> {
     window().local_storage().ok()?
 }
 
-#[derive(Clone, Copy)]
-pub struct Router {
-    place: RwSignal<Place>,
-}
-
-struct Place {
+#[derive(Clone)]
+struct Route {
     view: View,
     run: Option<String>,
     note: Option<String>,
     desk: Option<String>,
+    /// Whether Back leads to one of this page's views.
     came_from_a_view: bool,
 }
 
-impl Place {
-    fn current(earlier: Option<&Self>) -> Self {
+impl Route {
+    /// Reads the address. A desk opens over whatever the `previous` route showed.
+    fn current(previous: Option<&Self>) -> Self {
         let fragment = window().location().hash().unwrap_or_default();
-        let (named, desk) = (View::parse(&fragment), id_after("#/desk/", &fragment));
-        if let Some(storage) =
-            named.filter(|view| matches!(view, View::Office | View::List)).and_then(|_| storage())
-        {
-            _ = storage.set_item(CHOICE, &fragment);
+        let desk = id_after("#/desk/", &fragment);
+        let came_from_a_view = previous.is_some_and(|previous| previous.desk.is_none());
+        if let (Some(_), Some(previous)) = (&desk, previous) {
+            return Self { desk, came_from_a_view, ..previous.clone() };
         }
-        let beneath = earlier.filter(|_| desk.is_some());
-        let run = id_after("#/runs/", &fragment).or_else(|| beneath?.run.clone());
-        let note = id_after("#/notes/", &fragment).or_else(|| beneath?.note.clone());
-        let named = note.as_ref().map(|_| View::Notes).or(named);
-        let view = run.as_ref().map(|_| View::Runs).or(named).or(beneath.map(|place| place.view));
-        let came_from_a_view = earlier.is_some_and(|earlier| earlier.desk.is_none());
-        Self { view: view.unwrap_or_else(View::usual), run, note, desk, came_from_a_view }
+
+        let run = id_after("#/runs/", &fragment);
+        let note = id_after("#/notes/", &fragment);
+        let view = match View::parse(&fragment) {
+            Some(view) => {
+                view.remember();
+                view
+            }
+            None if run.is_some() => View::Runs,
+            None if note.is_some() => View::Notes,
+            None => View::preferred(),
+        };
+        Self { view, run, note, desk, came_from_a_view }
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Router {
+    route: ReadSignal<Route>,
+}
+
+pub fn use_router() -> Router {
+    expect_context()
+}
+
 impl Router {
+    /// Follows the address for as long as the page lives.
     pub fn start() -> Self {
-        let place = RwSignal::new(Place::current(None));
-        let follow = move |_| {
-            let mut place = place.write();
-            *place = Place::current(Some(&place));
-            crate::focus::settle();
-        };
-        on_window("hashchange", Box::new(follow));
-        Self { place }
+        let (route, set_route) = signal(Route::current(None));
+        window_event_listener(ev::hashchange, move |_| {
+            set_route.update(|route| *route = Route::current(Some(route)));
+            focus::keep_after_navigation();
+        });
+        Self { route }
     }
 
     pub fn view(self) -> View {
-        self.place.read().view
+        self.route.read().view
     }
 
     pub fn open_run(self) -> Option<String> {
-        self.place.read().run.clone()
+        self.route.read().run.clone()
     }
 
     pub fn open_note(self) -> Option<String> {
-        self.place.read().note.clone()
+        self.route.read().note.clone()
     }
 
     pub fn open_desk(self) -> Option<String> {
-        self.place.read().desk.clone()
+        self.route.read().desk.clone()
     }
 
-    /// Leaves a desk without adding to the history, and without leaving the site when the desk's
-    /// link was the way in.
+    /// Leaves the open desk, if there is one. That adds nothing to the browser's history, and stays
+    /// on the site even if the desk's link was the way in.
     pub fn close_desk(self) {
-        let place = self.place.read_untracked();
-        _ = if place.came_from_a_view {
+        let route = self.route.read_untracked();
+        if route.desk.is_none() {
+            return;
+        }
+        _ = if route.came_from_a_view {
             window().history().and_then(|history| history.back())
         } else {
-            window().location().replace(&place.view.href())
+            window().location().replace(&route.view.href())
         };
     }
 }

@@ -1,9 +1,11 @@
 //! Reloads the page once the server has a different one.
 
-use leptos::prelude::{document, window};
+use leptos::prelude::window;
+
+use crate::dom;
 
 pub fn reload_if_outdated(served: &str) {
-    let meta = document().query_selector("meta[name=lamplight-build]").ok().flatten();
+    let meta = dom::find("meta[name=lamplight-build]");
     let own = meta.and_then(|meta| meta.get_attribute("content")).unwrap_or_default();
     if is_outdated(&own, served) && is_first_attempt(&own, served) == Some(true) {
         _ = window().location().reload();
@@ -19,7 +21,7 @@ fn is_outdated(own: &str, served: &str) -> bool {
 /// that disagree can cause a loop.
 fn is_first_attempt(own: &str, served: &str) -> Option<bool> {
     let storage = window().session_storage().ok()??;
-    let key = ["lamplight-reloaded-", own, "-", served].concat();
+    let key = format!("lamplight-reloaded-{own}-{served}");
     let is_first = storage.get_item(&key).ok()?.is_none();
     storage.set_item(&key, "yes").ok()?;
     Some(is_first)

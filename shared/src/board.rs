@@ -244,7 +244,7 @@ impl Attention {
             kind if kind.is_about_a_producer() => "producer",
             kind => kind.word(),
         };
-        [class, ":", &self.subject].concat()
+        format!("{class}:{}", self.subject)
     }
 }
 

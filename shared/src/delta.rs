@@ -1,6 +1,7 @@
-//! The one keyed diff and apply, for server and page.
+//! How the server makes a delta between two boards, and how a client applies it.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use crate::receipts::Producer;
 use crate::runs::RunEntry;
@@ -8,7 +9,7 @@ use crate::{Attention, Board, Desk, Room};
 
 /// An entry in one of the board's lists, which are all sorted by key.
 pub trait Keyed: Clone + PartialEq {
-    /// What stands before the key in a delta's `removed`.
+    /// What comes before the key in a delta's `removed`.
     const PREFIX: &'static str;
 
     fn key(&self) -> Cow<'_, str>;
@@ -37,7 +38,7 @@ impl Keyed for Attention {
     const PREFIX: &'static str = "attention/";
 
     fn key(&self) -> Cow<'_, str> {
-        Cow::Owned([self.kind.word(), ":", &self.subject].concat())
+        Cow::Owned(format!("{}:{}", self.kind.word(), self.subject))
     }
 }
 
@@ -91,7 +92,7 @@ impl Board {
 
 fn diff_list<T: Keyed>(older: &[T], newer: &[T], removed: &mut Vec<String>) -> Vec<T> {
     let mut older = older.iter().peekable();
-    let mut remove = |gone: &T| removed.push([T::PREFIX, &gone.key()].concat());
+    let mut remove = |gone: &T| removed.push(format!("{}{}", T::PREFIX, gone.key()));
     let mut changed = Vec::new();
     for entry in newer {
         if older.next_if_eq(&entry).is_some() {
@@ -109,42 +110,19 @@ fn diff_list<T: Keyed>(older: &[T], newer: &[T], removed: &mut Vec<String>) -> V
     changed
 }
 
+/// Merges two lists that are sorted by key, in one pass.
 fn apply_list<T: Keyed>(list: &mut Vec<T>, changed: Vec<T>, removed: &[String]) {
-    let [old_keys, new_keys] =
-        [&*list, &changed].map(|entries| entries.iter().map(T::key).collect());
-    let steps = merge(old_keys, new_keys, T::PREFIX, removed);
-    let mut sources = [std::mem::take(list).into_iter(), changed.into_iter()];
-    for step in steps {
-        let entry = sources[usize::from(step == Step::TakeNew)].next();
-        list.extend(entry.filter(|_| step != Step::DropOld));
-    }
-}
+    let removed: HashSet<_> =
+        removed.iter().filter_map(|path| path.strip_prefix(T::PREFIX)).collect();
+    list.retain(|entry| !removed.contains(&*entry.key()));
 
-#[derive(Clone, Copy, PartialEq)]
-enum Step {
-    KeepOld,
-    DropOld,
-    TakeNew,
-}
-
-/// Works on keys alone, so that the page carries one copy for all five lists.
-#[inline(never)]
-fn merge(old: Vec<Cow<str>>, new: Vec<Cow<str>>, prefix: &str, removed: &[String]) -> Vec<Step> {
-    let mut fates = vec![Step::KeepOld; old.len()];
-    let removed = removed.iter().filter_map(|path| path.strip_prefix(prefix));
-    for key in removed.chain(new.iter().map(AsRef::as_ref)) {
-        if let Ok(index) = old.binary_search_by(|held| held.as_ref().cmp(key)) {
-            fates[index] = Step::DropOld;
+    let mut older = std::mem::take(list).into_iter().peekable();
+    for entry in changed {
+        while let Some(kept) = older.next_if(|old| old.key() < entry.key()) {
+            list.push(kept);
         }
+        older.next_if(|old| old.key() == entry.key());
+        list.push(entry);
     }
-    let mut new = new.iter().peekable();
-    let mut steps = Vec::new();
-    for (key, fate) in old.iter().zip(fates) {
-        while new.next_if(|fresh| *fresh < key).is_some() {
-            steps.push(Step::TakeNew);
-        }
-        steps.push(fate);
-    }
-    steps.extend(new.map(|_| Step::TakeNew));
-    steps
+    list.extend(older);
 }

@@ -34,7 +34,7 @@ pub struct Span {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Week {
     /// Newest first.
-    pub finished: Vec<Deed>,
+    pub finished: Vec<WeekEntry>,
     /// How many older entries were left out.
     pub more: usize,
 }
@@ -42,7 +42,7 @@ pub struct Week {
 /// One entry of a desk's `week`, with its texts cut as on the board.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Deed {
+pub struct WeekEntry {
     pub at: Stamp,
     pub desk: String,
     pub name: String,

@@ -58,7 +58,7 @@ impl Producer {
     /// `last receipt 5m ago`.
     pub fn age(&self, now: Stamp) -> String {
         self.at.map_or("no valid receipt".to_owned(), |at| {
-            ["last receipt ", &crate::wording::ago(now - at)].concat()
+            format!("last receipt {}", crate::wording::ago(now - at))
         })
     }
 }

@@ -16,8 +16,6 @@ const LATEST: i64 = 253_402_300_799;
 
 /// An instant between 1970 and 9999, written as RFC 3339 in UTC. Arithmetic is in seconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-// The page has the browser read the text, and so carries no parser of dates.
-#[cfg_attr(target_arch = "wasm32", derive(Deserialize))]
 pub struct Stamp(i64);
 
 impl Stamp {
@@ -83,7 +81,6 @@ impl Serialize for Stamp {
     }
 }
 
-#[cfg(not(target_arch = "wasm32"))]
 impl<'de> Deserialize<'de> for Stamp {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::from_rfc3339(&String::deserialize(deserializer)?)

@@ -46,7 +46,7 @@ const VIEWS: View[] = [
     change: (office, serial) => office.run("report", deskId(1), "--doing", `Working through batch ${serial}`),
   },
   { name: "A desk's detail", fragment: `#/desk/${DESK}`, ready: "dialog[open] .prose", shows: "dialog", change: finish },
-  { name: "Week", fragment: "#/week", ready: ".week .deed", shows: ".week", change: finish },
+  { name: "Week", fragment: "#/week", ready: ".week .week-entry", shows: ".week", change: finish },
   { name: "Runs", fragment: "#/runs", ready: ".runs li", shows: ".runs", change: advanceRun },
   { name: "One run", fragment: `#/runs/${RUN}`, ready: "#run tbody", shows: "#run .state", change: advanceRun },
   {

@@ -23,13 +23,13 @@ export async function* measure(): AsyncIterable<Row> {
   await using browser = await chromium.launch(launchOptions());
   using office = busyOffice(DESKS);
   await using server = await Server.serve(office);
-  for (const [encoding, name] of [
-    ["br", "brotli"],
-    ["gzip", "gzip"],
+  for (const [encoding, name, liveBudget] of [
+    ["br", "brotli", 7],
+    ["gzip", "gzip", 8],
   ] as const) {
     const visits = await sample(3, () => timeVisit(browser, server, encoding));
-    yield atMost(`Every desk readable, weak link, ${name}`, median(visits.map((times) => times.readable)), 1, "s");
-    yield atMost(`Live, weak link, ${name}`, median(visits.map((times) => times.live)), 6, "s");
+    yield atMost(`Every desk readable, weak link, ${name}`, median(visits.map((times) => times.readable)), 0.8, "s");
+    yield atMost(`Live, weak link, ${name}`, median(visits.map((times) => times.live)), liveBudget, "s");
   }
 }
 

@@ -105,7 +105,7 @@ impl Stage {
                 _ = host.append_child(&inner.surface);
             }
             inner.follow(board, now);
-            let stays_still = crate::media_matches("(prefers-reduced-motion: reduce)");
+            let stays_still = crate::dom::media_matches("(prefers-reduced-motion: reduce)");
             let may_ease = !(is_arriving || stays_still || document().hidden());
             let time = window().performance().map_or(0.0, |performance| performance.now());
             inner.is_stale |=

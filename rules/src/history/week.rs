@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use lamplight_shared::Stamp;
-use lamplight_shared::history::{Deed, Week};
+use lamplight_shared::history::{Week, WeekEntry};
 use lamplight_shared::time::WEEK;
 use lamplight_shared::wording::{BOARD_TEXT_LIMIT, cut};
 
@@ -31,7 +31,7 @@ pub fn week(records: &Records, now: Stamp) -> Week {
     }
     let finished = newest.into_sorted_vec().into_iter().map(|(Reverse(at), id, _, name, did)| {
         let (name, did) = (cut(name, BOARD_TEXT_LIMIT), cut(did, BOARD_TEXT_LIMIT));
-        Deed { at, desk: id.clone(), name, did }
+        WeekEntry { at, desk: id.clone(), name, did }
     });
     Week { finished: finished.collect(), more }
 }

@@ -40,16 +40,16 @@ impl Outage {
     }
 }
 
-/// Stands in for the board's headline, which can no longer be vouched for.
+/// Replaces the board's headline, which may no longer be true.
 pub fn no_contact(last_heard: Option<Stamp>) -> Headline {
     let text = match last_heard {
-        Some(stamp) => ["No contact since ", &time_of_day(stamp)].concat(),
+        Some(stamp) => format!("No contact since {}", time_of_day(stamp)),
         None => "No contact with the server".to_owned(),
     };
     Headline { text, severity: Severity::Alarm }
 }
 
-/// The warning over a board that is kept on show without contact.
+/// The warning over a board that is still shown after contact was lost.
 pub fn out_of_date(last_heard: Stamp, now: Stamp) -> String {
-    ["This board is ", &span(now - last_heard), " old and may be wrong."].concat()
+    format!("This board is {} old and may be wrong.", span(now - last_heard))
 }

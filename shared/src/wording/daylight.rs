@@ -37,7 +37,7 @@ pub fn legend(board: &Board, is_live: bool) -> Legend {
     let reason = dimming().min_by_key(|desk| desk.updated).map(|desk| {
         let others = dimming().count() - 1;
         let more = if others == 0 { String::new() } else { format!(", and {others} more") };
-        [&inert(&desk.name), " is ", desk.tier.word(), &more].concat()
+        format!("{} is {}{more}", inert(&desk.name), desk.tier.word())
     });
     Legend { light, reason: reason.unwrap_or_default() }
 }

@@ -66,14 +66,14 @@ pub struct DeskRow {
     pub role: String,
     pub look: Look,
     pub severity: Severity,
-    /// What stands under the name, in order.
+    /// The lines under the name, in order.
     pub lines: Vec<Line>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Line {
     pub kind: LineKind,
-    /// Lamplight's own words, which stand before the bot's: `last said working`. May be empty.
+    /// Lamplight's own words, which come before the bot's: `last said working`. May be empty.
     pub lead: String,
     pub text: String,
 }
@@ -99,7 +99,7 @@ impl Line {
     /// The lead and the text as one run of words.
     pub fn sentence(&self) -> String {
         let joint = if self.lead.is_empty() || self.text.is_empty() { "" } else { ": " };
-        [&self.lead, joint, &self.text].concat()
+        format!("{}{joint}{}", self.lead, self.text)
     }
 }
 
@@ -107,7 +107,7 @@ impl Desk {
     pub fn row(&self) -> DeskRow {
         let look = Look::of(self);
         let doing_lead = match self.state {
-            Some(state) if state.word() != look.word() => ["last said ", state.word()].concat(),
+            Some(state) if state.word() != look.word() => format!("last said {}", state.word()),
             _ if look == Look::Unknown => "on the roster, with no status file".to_owned(),
             _ => String::new(),
         };
@@ -148,13 +148,13 @@ impl Desk {
             .or(age.strip_prefix("just "))
             .or(age.strip_suffix(" ago"))
             .unwrap_or(&age);
-        [Look::of(self).word(), " · ", age].concat()
+        format!("{} · {age}", Look::of(self).word())
     }
 
     /// The words that follow the look's: (silent) `for 2d`, (working) `5m ago`.
     pub fn age(&self, now: Stamp) -> String {
         match (self.updated, Look::of(self)) {
-            (Some(updated), Look::Silent) => ["for ", &span(now - updated)].concat(),
+            (Some(updated), Look::Silent) => format!("for {}", span(now - updated)),
             (Some(updated), _) => ago(now - updated),
             (None, Look::Unknown) => "no file".to_owned(),
             (None, _) => "age unknown".to_owned(),

@@ -1,5 +1,5 @@
-//! The one wording: order, words, ages and severity. Terminal, first response and page only lay
-//! these out and escape them.
+//! The words, order, ages and severity that the terminal, the first response and the page share.
+//! Each of those only lays them out and escapes them.
 
 mod contact;
 mod daylight;
@@ -70,11 +70,13 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 /// `total`, and then the parts that are not zero: `3 desks: 1 blocked, 2 idle`.
-fn breakdown(mut total: String, parts: &mut dyn Iterator<Item = (usize, &str)>) -> String {
-    for (index, (number, word)) in parts.filter(|(number, _)| *number > 0).enumerate() {
-        total += &format!("{}{number} {word}", if index == 0 { ": " } else { ", " });
-    }
-    total
+fn breakdown(total: String, parts: &[(usize, &str)]) -> String {
+    let parts: Vec<_> = parts
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, word)| format!("{number} {word}"))
+        .collect();
+    if parts.is_empty() { total } else { format!("{total}: {}", parts.join(", ")) }
 }
 
 /// `text`, ending in an ellipsis if it had more than `limit` characters.

@@ -1,5 +1,7 @@
 //! How the office as a whole is put into words.
 
+use std::cmp::Reverse;
+
 use super::{Look, Severity, count, inert, span};
 use crate::runs::RunEntry;
 use crate::{Attention, AttentionKind, Board, Desk, Stamp, Tier};
@@ -35,7 +37,7 @@ pub fn tally(board: &Board) -> String {
     let of = |look| board.desks.iter().filter(|desk| Look::of(desk) == look).count();
     super::breakdown(
         count(board.desks.len(), "desk"),
-        &mut Look::ALL.into_iter().map(|look| (of(look), look.word())),
+        &Look::ALL.map(|look| (of(look), look.word())),
     )
 }
 
@@ -55,8 +57,8 @@ impl AttentionRow {
     /// How long it has needed someone: `for 3h`.
     pub fn age(&self, now: Stamp) -> String {
         let snoozed =
-            self.snoozed_until.map(|until| [", snoozed for ", &span(until - now)].concat());
-        ["for ", &span(now - self.since), &snoozed.unwrap_or_default()].concat()
+            self.snoozed_until.map(|until| format!(", snoozed for {}", span(until - now)));
+        format!("for {}{}", span(now - self.since), snoozed.unwrap_or_default())
     }
 }
 
@@ -67,7 +69,6 @@ pub fn attention_rows(board: &Board) -> Vec<AttentionRow> {
         let silent = board.desk(&item.subject).filter(|_| item.kind == AttentionKind::Stale);
         silent.and_then(|desk| desk.updated).unwrap_or(item.since)
     };
-    let rank = |item: &Attention| [item.kind as i64, since(item).unix()];
     let row = |item: &Attention| AttentionRow {
         kind: item.kind,
         subject: item.subject.clone(),
@@ -79,26 +80,21 @@ pub fn attention_rows(board: &Board) -> Vec<AttentionRow> {
         since: since(item),
         snoozed_until: item.snoozed_until,
     };
-    ranked(&board.attention, rank).map(row).collect()
+    let mut rows: Vec<_> = board.attention.iter().map(row).collect();
+    rows.sort_by_key(|row| (row.kind, row.since));
+    rows
 }
 
 /// Every desk, worst first; among equals, the one heard from longest ago.
 pub fn worst_first(board: &Board) -> Vec<&Desk> {
-    let rank = |desk: &Desk| {
-        let worry = Look::of(desk) as i64 - 16 * desk.severity() as i64;
-        [worry, desk.updated.unwrap_or_default().unix()]
-    };
-    ranked(&board.desks, rank).collect()
+    let mut desks: Vec<_> = board.desks.iter().collect();
+    desks.sort_by_key(|desk| (Reverse(desk.severity()), Look::of(desk), desk.updated));
+    desks
 }
 
 /// Every run, worst first; among equals, the one that moved last.
 pub fn runs_in_order(runs: &[RunEntry]) -> impl Iterator<Item = &RunEntry> {
-    ranked(runs, |run| [run.state as i64, -run.last_progress.unwrap_or_default().unix()])
-}
-
-/// Sorts through one key type, because each further one adds kilobytes to the page.
-fn ranked<T>(items: &[T], rank: impl Fn(&T) -> [i64; 2]) -> impl Iterator<Item = &T> {
-    let order: std::collections::BinaryHeap<_> =
-        items.iter().map(rank).zip(0..items.len()).collect();
-    order.into_sorted_vec().into_iter().map(|(_, index)| &items[index])
+    let mut runs: Vec<_> = runs.iter().collect();
+    runs.sort_by_key(|run| (run.state, Reverse(run.last_progress)));
+    runs.into_iter()
 }

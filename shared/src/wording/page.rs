@@ -22,10 +22,10 @@ pub fn marks(desk: &Desk) -> impl Iterator<Item = &'static str> + use<> {
 }
 
 impl Line {
-    /// The lead, punctuated to stand before the text, for layouts that style the two apart.
+    /// The lead, punctuated to come before the text, for layouts that style the two apart.
     pub fn lead_in(&self) -> String {
         let joint = if self.lead.is_empty() || self.text.is_empty() { "" } else { ":" };
-        [&self.lead, joint].concat()
+        format!("{}{joint}", self.lead)
     }
 }
 
@@ -64,7 +64,7 @@ impl Tab {
     }
 
     fn unlit(why: &str) -> Self {
-        Self { title: [why, " · Lamplight"].concat(), icon: lamp_icon(false) }
+        Self { title: format!("{why} · Lamplight"), icon: lamp_icon(false) }
     }
 }
 
@@ -74,20 +74,23 @@ fn lamp_icon(lit: bool) -> String {
     } else {
         ("9a9186", "")
     };
-    let lamp = "' d='M15 0h2v8a11 11 0 0 1 10 11H5A11 11 0 0 1 15 8zM12 20h8a4 4 0 0 1-8 0'/>";
-    icon("2b2118", &[light, "<path fill='%23", shade, lamp].concat())
+    let lamp = "M15 0h2v8a11 11 0 0 1 10 11H5A11 11 0 0 1 15 8zM12 20h8a4 4 0 0 1-8 0";
+    icon("2b2118", &format!("{light}<path fill='%23{shade}' d='{lamp}'/>"))
 }
 
-fn badge_icon(ground: &str, text: &str) -> String {
-    let open = "<text x='16' y='24' fill='white' font-family='sans-serif' font-size='22' \
-                font-weight='700' text-anchor='middle'>";
-    icon(ground, &[open, text, "</text>"].concat())
+fn badge_icon(background: &str, text: &str) -> String {
+    let badge = format!(
+        "<text x='16' y='24' fill='white' font-family='sans-serif' font-size='22' \
+         font-weight='700' text-anchor='middle'>{text}</text>"
+    );
+    icon(background, &badge)
 }
 
-fn icon(ground: &str, shapes: &str) -> String {
-    let open = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 32 32'>\
-                <rect width='32' height='32' rx='7' fill='%23";
-    [open, ground, "'/>", shapes, "</svg>"].concat()
+fn icon(background: &str, shapes: &str) -> String {
+    format!(
+        "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 32 32'>\
+         <rect width='32' height='32' rx='7' fill='%23{background}'/>{shapes}</svg>"
+    )
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The receipts view's own words.
 
-use super::count;
+use super::{breakdown, count, inert, time_of_day};
 use crate::receipts::{Cycle, History, Verdict};
 
 pub const NO_PRODUCERS: &str =
@@ -12,20 +12,19 @@ impl History {
     /// `28 cycles: 20 work, 6 quiet, 1 failed, 1 gap`.
     pub fn tally(&self) -> String {
         let of = |verdict| self.cycles.iter().filter(|cycle| cycle.verdict == verdict).count();
-        super::breakdown(
+        breakdown(
             count(self.cycles.len(), "cycle"),
-            &mut Verdict::ALL.into_iter().map(|verdict| (of(verdict), verdict.cycle_word())),
+            &Verdict::ALL.map(|verdict| (of(verdict), verdict.cycle_word())),
         )
     }
 }
 
 impl Cycle {
     pub fn when(&self) -> String {
-        [&self.start.date(), " ", &super::time_of_day(self.start)].concat()
+        format!("{} {}", self.start.date(), time_of_day(self.start))
     }
 
     pub fn description(&self) -> String {
-        [&self.when(), ", ", self.verdict.cycle_word(), ": ", &super::inert(&self.sentence)]
-            .concat()
+        format!("{}, {}: {}", self.when(), self.verdict.cycle_word(), inert(&self.sentence))
     }
 }

@@ -13,7 +13,7 @@ pub const TIMELINE_LEGEND: &str =
 impl RunEntry {
     /// `last progress 38m ago`.
     pub fn age(&self, now: Stamp) -> String {
-        self.last_progress.map(|at| ["last progress ", &ago(now - at)].concat()).unwrap_or_default()
+        self.last_progress.map(|at| format!("last progress {}", ago(now - at))).unwrap_or_default()
     }
 }
 
@@ -30,11 +30,14 @@ impl Action {
 }
 
 impl TaskRow {
-    /// Its status, and whether it is stuck where that does not go without saying.
-    pub fn standing(&self) -> String {
+    /// `in progress, stuck`. A failed task is always stuck, so that is left unsaid.
+    pub fn status_text(&self) -> String {
         let stuck = if self.stuck && self.status != TaskStatus::Failed { ", stuck" } else { "" };
-        let is_running = self.status == TaskStatus::InProgress;
-        [if is_running { "in progress" } else { self.status.word() }, stuck].concat()
+        let status = match self.status {
+            TaskStatus::InProgress => "in progress",
+            status => status.word(),
+        };
+        format!("{status}{stuck}")
     }
 }
 
@@ -47,32 +50,29 @@ impl Hold {
             ending => (" then ", ending.word()),
         };
         let p95 = self.p95_seconds.map_or("not recorded".to_owned(), span);
-        [&span(self.until - self.from), joint, ending, ", p95 ", &p95].concat()
+        format!("{}{joint}{ending}, p95 {p95}", span(self.until - self.from))
     }
 }
 
-/// The warning over a run that is kept on show although it could not be fetched again.
+/// The warning over a run that is still shown although it could not be fetched again.
 pub fn run_out_of_date(at: Stamp, now: Stamp, outage: &Outage) -> String {
-    let age = span(now - at);
-    [
-        "Not current: this is the run as it was ",
-        &age,
-        " ago, so its buttons are off. ",
-        &outage.sentence(),
-    ]
-    .concat()
+    format!(
+        "Not current: this is the run as it was {} ago, so its buttons are off. {}",
+        span(now - at),
+        outage.sentence()
+    )
 }
 
 /// How an action ended. Only a refusal proves that nothing changed: an answer can be lost.
 pub fn action_outcome(offer: &Offer, answer: Result<(), Outage>) -> String {
-    let what = [offer.action.word(), " ", &inert(&cut(&offer.task, 60))].concat();
+    let what = format!("{} {}", offer.action.word(), inert(&cut(&offer.task, 60)));
     match answer {
-        Ok(()) => ["Done: ", &what, "."].concat(),
+        Ok(()) => format!("Done: {what}."),
         Err(refusal @ Outage::Refused { status: 400..500, .. }) => {
-            ["Refused, and nothing changed: ", &refusal.sentence()].concat()
+            format!("Refused, and nothing changed: {}", refusal.sentence())
         }
         Err(outage) => {
-            ["It is not known whether this was done: ", &what, ". ", &outage.sentence()].concat()
+            format!("It is not known whether this was done: {what}. {}", outage.sentence())
         }
     }
 }

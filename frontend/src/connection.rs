@@ -5,8 +5,7 @@ use lamplight_shared::wording::Outage;
 use lamplight_shared::{Board, Stamp};
 
 use crate::clock::{DeviceTime, ServerClock};
-use crate::http::{PATIENCE, Reply, Request};
-use crate::json;
+use crate::http::{DEFAULT_TIMEOUT, Reply, Request};
 
 /// Seconds between polls.
 pub const INTERVAL: u32 = 10;
@@ -15,7 +14,7 @@ const SLOW_INTERVAL: u32 = 60;
 /// Browsers delay a hidden tab's timers by up to a minute; a longer gap means that it slept.
 const LONGEST_QUIET: i64 = 150;
 
-/// What one poll came to.
+/// The result of one poll.
 #[derive(Debug, PartialEq)]
 pub enum Outcome {
     Unchanged,
@@ -27,17 +26,17 @@ pub enum Outcome {
     Failed(Outage),
 }
 
-/// How long to wait for the next answer. It follows the link, so that a slow one gets through in
-/// the end and does not keep dropping out.
+/// How long to wait for the next answer. It grows after a slow answer or a time-out, so that a
+/// slow network does not keep losing contact.
 #[derive(Clone, Copy, Default)]
-pub struct Patience(u32);
+pub struct AdaptiveTimeout(u32);
 
-impl Patience {
+impl AdaptiveTimeout {
     pub fn seconds(self) -> u32 {
-        self.0.clamp(PATIENCE, 4 * PATIENCE)
+        self.0.clamp(DEFAULT_TIMEOUT, 4 * DEFAULT_TIMEOUT)
     }
 
-    pub fn learn(&mut self, reply: &Result<Reply, Outage>) {
+    pub fn adapt(&mut self, reply: &Result<Reply, Outage>) {
         match reply {
             Ok(reply) => self.0 = 2 * reply.took,
             Err(Outage::TimedOut) => self.0 = 2 * self.seconds(),
@@ -47,31 +46,31 @@ impl Patience {
 }
 
 #[derive(Default)]
-pub struct Link {
+pub struct Connection {
     /// The tag of the board held.
     tag: Option<String>,
     failures: u32,
-    patience: Patience,
+    timeout: AdaptiveTimeout,
     signed_out: bool,
     pub last_heard: Option<Stamp>,
     pub clock: ServerClock,
 }
 
-impl Link {
+impl Connection {
     pub fn request(&self) -> Request {
         let url = match &self.tag {
-            Some(tag) => ["api/board?since=", tag].concat(),
+            Some(tag) => format!("api/board?since={tag}"),
             None => "api/board".to_owned(),
         };
         Request {
-            if_none_match: self.tag.as_ref().map(|tag| ["W/\"", tag, "\""].concat()),
-            patience: self.patience.seconds(),
+            if_none_match: self.tag.as_ref().map(|tag| format!("W/\"{tag}\"")),
+            timeout: self.timeout.seconds(),
             ..Request::get(url)
         }
     }
 
     pub fn receive(&mut self, reply: Result<Reply, Outage>, device: DeviceTime) -> Outcome {
-        self.patience.learn(&reply);
+        self.timeout.adapt(&reply);
         let date = reply.as_ref().ok().and_then(|reply| reply.date);
         let outcome = reply.map_or_else(Outcome::Failed, |reply| self.read(reply));
         match outcome {
@@ -94,12 +93,12 @@ impl Link {
         match reply.status {
             304 if self.tag.is_some() => Outcome::Unchanged,
             401 => Outcome::SignedOut,
-            200 => match json::parse::<Board>(&reply.body) {
-                Some(board) if board.base.is_none() || board.base == self.tag => {
+            200 => match reply.json::<Board>() {
+                Ok(board) if board.base.is_none() || board.base == self.tag => {
                     self.tag = reply.etag.as_deref().and_then(bare_tag);
                     Outcome::Changed(board)
                 }
-                Some(_) if self.tag.is_some() => Outcome::OutOfStep,
+                Ok(_) if self.tag.is_some() => Outcome::OutOfStep,
                 _ => Outcome::Failed(Outage::NotLamplight),
             },
             _ => Outcome::Failed(reply.into_outage()),
@@ -119,7 +118,7 @@ impl Link {
         }
     }
 
-    /// Whether the last answer is too old to vouch for the board, though no poll has failed.
+    /// Whether the last answer is too old to trust, although no poll has failed.
     pub fn has_slept(&self, now: Stamp) -> bool {
         self.failures == 0 && self.last_heard.is_some_and(|heard| now - heard > LONGEST_QUIET)
     }
@@ -127,8 +126,8 @@ impl Link {
 
 /// An ETag without its quotes, its weakness or a suffix that a compressing proxy added.
 fn bare_tag(etag: &str) -> Option<String> {
-    let quoted = etag.bytes().skip_while(|&byte| byte != b'"').skip(1);
-    let tag: String = quoted.take_while(u8::is_ascii_hexdigit).map(char::from).collect();
+    let (_, quoted) = etag.split_once('"')?;
+    let tag: String = quoted.chars().take_while(char::is_ascii_hexdigit).collect();
     (!tag.is_empty()).then_some(tag)
 }
 
@@ -148,14 +147,14 @@ mod tests {
         Reply { etag: Some(etag.to_owned()), ..reply(200, &serde_json::to_string(&board).unwrap()) }
     }
 
-    fn receive(link: &mut Link, reply: Reply) -> Outcome {
-        link.receive(Ok(reply), DeviceTime::default())
+    fn receive(connection: &mut Connection, reply: Reply) -> Outcome {
+        connection.receive(Ok(reply), DeviceTime::default())
     }
 
-    fn holding(etag: &str) -> Link {
-        let mut link = Link::default();
-        assert!(matches!(receive(&mut link, board(None, etag)), Outcome::Changed(_)));
-        link
+    fn holding(etag: &str) -> Connection {
+        let mut connection = Connection::default();
+        assert!(matches!(receive(&mut connection, board(None, etag)), Outcome::Changed(_)));
+        connection
     }
 
     #[test]
@@ -169,35 +168,38 @@ mod tests {
 
     #[test]
     fn a_delta_that_fits_moves_the_tag_on() {
-        let mut link = holding("\"aa\"");
-        assert!(matches!(receive(&mut link, board(Some("aa"), "\"bb\"")), Outcome::Changed(_)));
-        assert_eq!(link.request().url, "api/board?since=bb");
+        let mut connection = holding("\"aa\"");
+        assert!(matches!(
+            receive(&mut connection, board(Some("aa"), "\"bb\"")),
+            Outcome::Changed(_)
+        ));
+        assert_eq!(connection.request().url, "api/board?since=bb");
     }
 
     #[test]
     fn a_foreign_delta_asks_for_the_whole_board_but_only_once() {
-        let mut link = holding("\"aa\"");
-        assert_eq!(receive(&mut link, board(Some("cc"), "\"bb\"")), Outcome::OutOfStep);
-        assert_eq!(link.request().url, "api/board");
-        let again = receive(&mut link, board(Some("cc"), "\"bb\""));
+        let mut connection = holding("\"aa\"");
+        assert_eq!(receive(&mut connection, board(Some("cc"), "\"bb\"")), Outcome::OutOfStep);
+        assert_eq!(connection.request().url, "api/board");
+        let again = receive(&mut connection, board(Some("cc"), "\"bb\""));
         assert_eq!(again, Outcome::Failed(Outage::NotLamplight));
     }
 
     #[test]
     fn an_impostor_is_not_contact_and_does_not_set_the_clock() {
         for (status, body) in [(200, "<html>Buy wifi"), (200, "{}"), (204, ""), (511, "")] {
-            let mut link = holding("\"aa\"");
+            let mut connection = holding("\"aa\"");
             let impostor = Reply { date: Some(Stamp::from_unix(1)), ..reply(status, body) };
-            assert_eq!(receive(&mut link, impostor), Outcome::Failed(Outage::NotLamplight));
-            assert_eq!(link.clock.read(DeviceTime::default()).unix(), NOON);
-            assert_eq!(link.request().url, "api/board?since=aa");
+            assert_eq!(receive(&mut connection, impostor), Outcome::Failed(Outage::NotLamplight));
+            assert_eq!(connection.clock.read(DeviceTime::default()).unix(), NOON);
+            assert_eq!(connection.request().url, "api/board?since=aa");
         }
     }
 
     #[test]
     fn not_modified_means_nothing_without_a_board() {
         assert_eq!(receive(&mut holding("\"aa\""), reply(304, "")), Outcome::Unchanged);
-        assert!(matches!(receive(&mut Link::default(), reply(304, "")), Outcome::Failed(_)));
+        assert!(matches!(receive(&mut Connection::default(), reply(304, "")), Outcome::Failed(_)));
     }
 
     #[test]
@@ -206,43 +208,43 @@ mod tests {
             Outcome::Failed(Outage::Refused { status, reason: reason.to_owned() })
         };
         let frozen = Reply { is_plain_text: true, ..reply(503, "Frozen.") };
-        assert_eq!(receive(&mut Link::default(), frozen), refused(503, "Frozen."));
-        assert_eq!(receive(&mut Link::default(), reply(502, "<h1>Oops")), refused(502, ""));
+        assert_eq!(receive(&mut Connection::default(), frozen), refused(503, "Frozen."));
+        assert_eq!(receive(&mut Connection::default(), reply(502, "<h1>Oops")), refused(502, ""));
     }
 
     #[test]
     fn failures_back_off_and_one_answer_ends_that() {
-        let mut link = holding("\"aa\"");
+        let mut connection = holding("\"aa\"");
         let waits = [(); 5].map(|()| {
-            link.receive(Err(Outage::TimedOut), DeviceTime::default());
-            (link.pause(false), link.request().patience)
+            connection.receive(Err(Outage::TimedOut), DeviceTime::default());
+            (connection.pause(false), connection.request().timeout)
         });
         assert_eq!(waits, [(5, 16), (10, 32), (20, 32), (30, 32), (30, 32)]);
-        receive(&mut link, reply(304, ""));
-        assert_eq!((link.pause(false), link.pause(true)), (10, 60));
+        receive(&mut connection, reply(304, ""));
+        assert_eq!((connection.pause(false), connection.pause(true)), (10, 60));
     }
 
     #[test]
     fn a_slow_answer_leaves_time_for_the_next_and_a_quick_one_takes_that_back() {
-        let mut link = holding("\"aa\"");
-        let patience = [12, 30, 0].map(|took| {
-            receive(&mut link, Reply { took, ..reply(304, "") });
-            link.request().patience
+        let mut connection = holding("\"aa\"");
+        let timeout = [12, 30, 0].map(|took| {
+            receive(&mut connection, Reply { took, ..reply(304, "") });
+            connection.request().timeout
         });
-        assert_eq!(patience, [24, 32, 8]);
+        assert_eq!(timeout, [24, 32, 8]);
     }
 
     #[test]
     fn being_signed_out_forgets_the_board() {
-        let mut link = holding("\"aa\"");
-        assert_eq!(receive(&mut link, reply(401, "")), Outcome::SignedOut);
-        assert_eq!((link.request().url.as_str(), link.pause(false)), ("api/board", 60));
+        let mut connection = holding("\"aa\"");
+        assert_eq!(receive(&mut connection, reply(401, "")), Outcome::SignedOut);
+        assert_eq!((connection.request().url.as_str(), connection.pause(false)), ("api/board", 60));
     }
 
     #[test]
     fn a_throttled_tab_has_not_slept_but_a_longer_gap_has() {
-        let link = holding("\"aa\"");
-        assert!(!link.has_slept(Stamp::from_unix(NOON + 150)));
-        assert!(link.has_slept(Stamp::from_unix(NOON + 151)));
+        let connection = holding("\"aa\"");
+        assert!(!connection.has_slept(Stamp::from_unix(NOON + 150)));
+        assert!(connection.has_slept(Stamp::from_unix(NOON + 151)));
     }
 }

@@ -1,0 +1,84 @@
+//! The "needs you" strip, which comes first in every view.
+
+use lamplight_shared::AttentionKind;
+use lamplight_shared::wording::{AttentionRow, attention_rows};
+use leptos::prelude::*;
+
+use super::control_flow::{For, Show};
+use super::snooze::Snooze;
+use crate::office::use_office;
+use crate::route::{View, desk_href, run_href};
+
+/// How many items are shown until the reader asks for the rest.
+const FOLDED: usize = 5;
+
+#[component]
+pub fn AttentionStrip() -> impl IntoView {
+    let office = use_office();
+    let (is_unfolded, set_unfolded) = signal(false);
+    let count = move || office.with_board(|board| board.attention.len());
+    // A button that hid only one item would take as much room as the item.
+    let can_fold = move || count() > FOLDED + 1;
+    let rows = move || {
+        let mut rows = office.with_board(attention_rows);
+        if can_fold() && !is_unfolded.get() {
+            rows.truncate(FOLDED);
+        }
+        rows
+    };
+    let fold_label = move || {
+        if can_fold() && is_unfolded.get() {
+            "Show fewer".to_owned()
+        } else {
+            format!("Show all {}", count())
+        }
+    };
+
+    view! {
+        <Show when=move || count() != 0>
+            <section class="strip" aria-label="Needs you">
+                <ul>
+                    <For each=rows key=row_key let:row>
+                        <AttentionItem row />
+                    </For>
+                </ul>
+                <Show when=can_fold>
+                    <button on:click=move |_| set_unfolded.set(!is_unfolded.get())>
+                        {fold_label}
+                    </button>
+                </Show>
+            </section>
+        </Show>
+    }
+}
+
+/// An item that changes in any way is made anew.
+fn row_key(row: &AttentionRow) -> String {
+    let AttentionRow { label, subject, text, since, snoozed_until, .. } = row;
+    format!("{label} {since} {} {subject} {text}", snoozed_until.unwrap_or_default())
+}
+
+#[component]
+fn AttentionItem(row: AttentionRow) -> impl IntoView {
+    let office = use_office();
+    let AttentionRow { kind, subject, label, text, snoozed_until, .. } = row.clone();
+    let href = match kind {
+        AttentionKind::Run => Some(run_href(&subject)),
+        kind if kind.is_about_a_producer() => Some(View::Receipts.href()),
+        kind => kind.is_about_a_desk().then(|| desk_href(&subject)),
+    };
+    view! {
+        <li>
+            <span class="look">{label}</span>
+            " "
+            {match href {
+                Some(href) => view! { <a class="what" href=href>{text}</a> }.into_any(),
+                None => view! { <span class="what">{text}</span> }.into_any(),
+            }}
+            " "
+            <span class="age">{move || row.age(office.now.get())}</span>
+            " "
+            <Snooze kind subject is_snoozed=snoozed_until.is_some() />
+        </li>
+    }
+}

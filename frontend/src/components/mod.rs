@@ -1,0 +1,23 @@
+//! The page's components. [`App`] provides the office, the poller and the router as context.
+
+mod action_error;
+mod app;
+mod attention;
+mod chart;
+mod control_flow;
+mod desk;
+mod desk_detail;
+mod desk_list;
+mod history;
+mod notes;
+mod office_view;
+mod outage;
+mod page;
+mod receipts;
+mod runs;
+mod session;
+mod snooze;
+mod text;
+mod week;
+
+pub use app::App;

@@ -1,0 +1,35 @@
+//! The shared notes, which the server lays out and sanitises.
+
+use leptos::prelude::*;
+
+use super::control_flow::For;
+use crate::http::encode;
+use crate::remote::Remote;
+use crate::route::use_router;
+
+#[component]
+pub fn Notes() -> impl IntoView {
+    let router = use_router();
+    let url = move || match router.open_note() {
+        Some(topic) => format!("api/notes/html?topic={}", encode(&topic)),
+        None => "api/notes/html".to_owned(),
+    };
+    view! {
+        <For each=move || vec![url()] key=String::clone let:url>
+            <Notebook url />
+        </For>
+    }
+}
+
+#[component]
+fn Notebook(url: String) -> impl IntoView {
+    // A new note does not change the board, so nothing else would say when to ask.
+    let html = Remote::<String>::every_poll(url);
+    let status = move || html.status("Fetching the notes…", "The notes are not up to date.");
+    view! {
+        <div class="notebook">
+            {move || status().map(|status| view! { <p class="problem">{status}</p> })}
+            <div class="sheets" inner_html=move || html.with(String::clone).unwrap_or_default()></div>
+        </div>
+    }
+}

@@ -1,0 +1,95 @@
+//! The signed-in page: the parts that every view has, and the view that the route names.
+
+use lamplight_shared::wording;
+use leptos::prelude::*;
+
+use super::attention::AttentionStrip;
+use super::control_flow::For;
+use super::desk_detail::DeskDialog;
+use super::desk_list::DeskList;
+use super::notes::Notes;
+use super::office_view::OfficeView;
+use super::outage::OutageNotice;
+use super::receipts::Receipts;
+use super::runs::Runs;
+use super::session::SignOut;
+use super::week::WeekView;
+use crate::office::{Contact, use_office};
+use crate::route::{View, use_router};
+
+#[component]
+pub fn Page() -> impl IntoView {
+    let office = use_office();
+    view! {
+        <div class="page" data-contact=move || office.contact.read().word()>
+            <header class="masthead">
+                <span class="brand">"Lamplight"</span>
+                <Navigation />
+                <span class="contact">
+                    {move || if office.is_live() { "Live" } else { "Not live" }}
+                </span>
+                <SignOut />
+            </header>
+            <main>
+                <Headline />
+                <OutageNotice />
+                <AttentionStrip />
+                <CurrentView />
+                <DeskDialog />
+            </main>
+        </div>
+    }
+}
+
+#[component]
+fn Navigation() -> impl IntoView {
+    let router = use_router();
+    let tab = move |view: View| {
+        view! {
+            <a
+                href=view.href()
+                aria-current=move || if router.view() == view { "page" } else { "false" }
+            >
+                {view.name()}
+            </a>
+        }
+    };
+    view! { <nav aria-label="Views">{View::ALL.into_iter().map(tab).collect_view()}</nav> }
+}
+
+#[component]
+fn Headline() -> impl IntoView {
+    let office = use_office();
+    let headline = move || match office.contact.get() {
+        Contact::Lost { last_heard, .. } => wording::no_contact(last_heard).text,
+        _ => office.with_board(|board| wording::headline(board).text),
+    };
+    let tally = move || {
+        let tally = office.with_board(wording::tally);
+        if office.is_live() { tally } else { format!("Last seen: {tally}") }
+    };
+    view! {
+        <div class="headline">
+            <h1 aria-live="polite">{headline}</h1>
+            <p>{tally}</p>
+        </div>
+    }
+}
+
+/// Keyed, so that one view never reuses another's elements, and opening a desk leaves it alone.
+#[component]
+fn CurrentView() -> impl IntoView {
+    let router = use_router();
+    view! {
+        <For each=move || vec![router.view()] key=|view| view.href() let:view>
+            {match view {
+                View::Office => view! { <OfficeView /> }.into_any(),
+                View::List => view! { <DeskList /> }.into_any(),
+                View::Week => view! { <WeekView /> }.into_any(),
+                View::Runs => view! { <Runs /> }.into_any(),
+                View::Receipts => view! { <Receipts /> }.into_any(),
+                View::Notes => view! { <Notes /> }.into_any(),
+            }}
+        </For>
+    }
+}

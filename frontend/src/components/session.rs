@@ -1,0 +1,72 @@
+//! Signing in and out. Neither changes the screen itself: the poll that follows does.
+
+use lamplight_shared::wording::{Outage, PASSWORD_COMMAND, PASSWORD_HINT, SIGN_IN_INVITATION};
+use leptos::prelude::*;
+use leptos::{ev, html};
+
+use super::action_error::ActionError;
+use crate::http::{Request, encode};
+use crate::poller::use_poller;
+
+#[component]
+pub fn SignIn() -> impl IntoView {
+    let sign_in = submit_then_poll();
+    let password = NodeRef::<html::Input>::new();
+    Effect::new(move || {
+        if let Some(password) = password.get() {
+            _ = password.focus();
+        }
+    });
+    let submit = move |event: ev::SubmitEvent| {
+        event.prevent_default();
+        let Some(password) = password.get() else { return };
+        password.select();
+        let form = format!("password={}", encode(&password.value()));
+        sign_in.dispatch_local(Request::post_form("login", form));
+    };
+
+    view! {
+        <main class="sign-in">
+            <h1>"Lamplight"</h1>
+            <p>{SIGN_IN_INVITATION}</p>
+            <form on:submit=submit>
+                <label for="password">"Password"</label>
+                <input
+                    node_ref=password
+                    id="password"
+                    name="password"
+                    type="password"
+                    autocomplete="current-password"
+                    required
+                />
+                <ActionError action=sign_in />
+                <button>"Sign in"</button>
+            </form>
+            <p>{PASSWORD_HINT} " " <code>{PASSWORD_COMMAND}</code></p>
+        </main>
+    }
+}
+
+#[component]
+pub fn SignOut() -> impl IntoView {
+    let sign_out = submit_then_poll();
+    let click = move |_| {
+        sign_out.dispatch_local(Request::post_form("logout", String::new()));
+    };
+    view! {
+        <button class="quiet" on:click=click>"Sign out"</button>
+        <ActionError action=sign_out prefix="You are still signed in. " />
+    }
+}
+
+fn submit_then_poll() -> Action<Request, Result<(), Outage>> {
+    let poller = use_poller();
+    Action::new_local(move |request: &Request| {
+        let request = request.clone();
+        async move {
+            let result = request.submit().await;
+            poller.poll_now();
+            result
+        }
+    })
+}

@@ -1,0 +1,99 @@
+//! What the whole office finished within seven days, by day.
+
+use lamplight_shared::Stamp;
+use lamplight_shared::history::{Week, WeekEntry};
+use lamplight_shared::time::DAY;
+use leptos::prelude::*;
+
+use super::control_flow::For;
+use super::text::BotText;
+use crate::office::use_office;
+use crate::remote::Remote;
+use crate::route::desk_href;
+
+/// Starting from the first day of 1970.
+const WEEKDAYS: [&str; 7] =
+    ["Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday"];
+
+#[derive(Clone)]
+enum Row {
+    Day(String),
+    /// With a number that tells apart the entries that one desk made in the same second.
+    Entry(WeekEntry, usize),
+}
+
+impl Row {
+    fn key(&self) -> String {
+        match self {
+            Self::Day(heading) => heading.clone(),
+            Self::Entry(WeekEntry { at, desk, name, did }, repeat) => {
+                format!("{} {repeat} {desk}/{name}/{did}", at.unix())
+            }
+        }
+    }
+}
+
+#[component]
+pub fn WeekView() -> impl IntoView {
+    let office = use_office();
+    // A desk's hash changes with its week, so an unchanged board means an unchanged list.
+    let version = move || Some(office.revision.get().to_string());
+    let week = Remote::<Week>::versioned("api/week".to_owned(), version);
+    let failure = move || week.status("", "This list is not up to date.").unwrap_or_default();
+
+    view! {
+        <div class="week">
+            <span class="problem">{failure}</span>
+            <For each=move || week.with(rows).unwrap_or_default() key=Row::key let:row>
+                {match row {
+                    Row::Day(heading) => view! { <h2>{heading}</h2> }.into_any(),
+                    Row::Entry(entry, _) => view! { <Entry entry /> }.into_any(),
+                }}
+            </For>
+            <span class="aside">
+                {move || week.with(footnote).unwrap_or_else(|| "Fetching the week…".to_owned())}
+            </span>
+        </div>
+    }
+}
+
+#[component]
+fn Entry(entry: WeekEntry) -> impl IntoView {
+    let WeekEntry { at, desk, name, did } = entry;
+    view! {
+        <div class="week-entry">
+            <span class="age">{at.clock()}</span>
+            " "
+            <a class="name" href=desk_href(&desk)><BotText text=name /></a>
+            <BotText text=did />
+        </div>
+    }
+}
+
+fn rows(week: &Week) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for day in week.finished.chunk_by(|a, b| day_number(a.at) == day_number(b.at)) {
+        let at = day[0].at;
+        rows.push(Row::Day(format!("{} {}", WEEKDAYS[day_number(at) % 7], at.date())));
+        for together in day.chunk_by(|a, b| a.at == b.at && a.desk == b.desk) {
+            let numbered = together.iter().cloned().enumerate();
+            rows.extend(numbered.map(|(repeat, entry)| Row::Entry(entry, repeat)));
+        }
+    }
+    rows
+}
+
+fn day_number(at: Stamp) -> usize {
+    (at.unix() / DAY) as usize
+}
+
+fn footnote(week: &Week) -> String {
+    if week.finished.is_empty() {
+        "Nothing finished in the last seven days. Bots add to this list with `report --did`."
+            .to_owned()
+    } else if week.more == 0 {
+        "Days and times are in UTC.".to_owned()
+    } else {
+        format!("and {} more, each in its desk's detail", week.more)
+    }
+}
