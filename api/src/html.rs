@@ -114,13 +114,13 @@ fn rooms(board: &Board, shown: &HashSet<&str>, now: Stamp) -> Markup {
 fn desk_row(desk: &Desk, now: Stamp) -> Markup {
     let row = desk.row();
     html! {
-        li.desk.(row.look.word()).(row.severity.word()) data-desk=(desk.id) data-tier=(desk.tier.word()) {
+        li.desk.(row.condition.word()).(row.severity.word()) data-desk=(desk.id) data-tier=(desk.tier.word()) {
             div.who {
                 bdi.name { (row.name) } " "
                 @if !row.role.is_empty() { bdi.role { (row.role) } " " }
                 @for mark in wording::marks(desk) { span.mark { (mark) } " " }
             }
-            div.status { span.look { (row.look.word()) } " " span.age { (desk.age(now)) } }
+            div.status { span.look { (row.condition.word()) } " " span.age { (desk.age(now)) } }
             div.lines {
                 @for line in &row.lines {
                     p.(line.kind.word()) {
@@ -137,6 +137,8 @@ fn desk_row(desk: &Desk, now: Stamp) -> Markup {
 mod tests {
     use lamplight_shared::{Attention, AttentionKind, Room, State, Tier};
 
+    use lamplight_shared::Condition;
+
     use super::*;
 
     const PAGE: Page = Page {
@@ -152,6 +154,7 @@ mod tests {
         let desk = |(id, tier): (&str, Tier)| Desk {
             id: id.to_owned(),
             name: name.to_owned(),
+            condition: if tier == Tier::Cold { Condition::Silent } else { Condition::Working },
             state: Some(State::Working),
             tier,
             ..Desk::default()

@@ -33,7 +33,7 @@ test("thousands of changes leave the page's memory and nodes as they were", asyn
             roster: id,
             tier: "fresh",
             rooms: [{ slug: id, name: id, desks: [id] }],
-            desks: [{ id, hash: id, name: id, state: "blocked", doing: id, updated: since, tier: "fresh" }],
+            desks: [{ id, hash: id, name: id, look: "blocked", state: "blocked", doing: id, updated: since, tier: "fresh" }],
             runs: [],
             producers: [],
             attention: [{ kind: "blocked", subject: id, since, text: id }],

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use lamplight_shared::wording::{Look, inert, rooms_in_order, worst_first};
+use lamplight_shared::wording::{inert, rooms_in_order, worst_first};
 use lamplight_shared::{Board, Desk};
 
 #[derive(Clone, Default)]
@@ -51,15 +51,15 @@ fn matches(desk: &Desk, room: &str, search: &str) -> bool {
     if search.is_empty() {
         return true;
     }
-    let Desk { id, name, role, doing, block, next, tier, .. } = desk;
-    let fields = [room, id, name, role, doing, block, next, tier.word(), Look::of(desk).word()];
+    let Desk { id, name, role, doing, block, next, tier, condition, .. } = desk;
+    let fields = [room, id, name, role, doing, block, next, tier.word(), condition.word()];
     let text = fields.join(" ").to_lowercase();
     search.split_whitespace().all(|word| text.contains(word))
 }
 
 #[cfg(test)]
 mod tests {
-    use lamplight_shared::{Room, State, Tier};
+    use lamplight_shared::{Condition, Room, State, Tier};
 
     use super::*;
 
@@ -67,6 +67,7 @@ mod tests {
         let desk = |id: &str, doing: &str, tier| Desk {
             id: id.to_owned(),
             doing: doing.to_owned(),
+            condition: if tier == Tier::Cold { Condition::Silent } else { Condition::Working },
             state: Some(State::Working),
             tier,
             ..Desk::default()

@@ -4,8 +4,7 @@ use std::fmt::Write;
 
 use lamplight_shared::receipts::Verdict;
 use lamplight_shared::runs::RunState;
-use lamplight_shared::wording::Look;
-use lamplight_shared::{AttentionKind, Board, Stamp, Tier};
+use lamplight_shared::{AttentionKind, Board, Condition, Stamp, Tier};
 
 pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -39,9 +38,9 @@ fn attention(text: &mut Exposition, board: &Board) {
 }
 
 fn desks(text: &mut Exposition, board: &Board) {
-    let (desks, looks) = (board.desks.iter(), Look::ALL.map(Look::word));
+    let (desks, looks) = (board.desks.iter(), Condition::ALL.map(Condition::word));
     text.gauge("desks", "Desks with each look.");
-    text.tally("look", &looks, desks.clone().map(|desk| Look::of(desk).word()));
+    text.tally("look", &looks, desks.clone().map(|desk| desk.condition.word()));
     text.gauge("desk_info", "The room in which a desk is seated.");
     for room in &board.rooms {
         for id in &room.desks {
@@ -54,7 +53,7 @@ fn desks(text: &mut Exposition, board: &Board) {
     }
     text.gauge("desk_look", "1 for what the desk amounts to, its tier weighed against its words.");
     for desk in desks.clone() {
-        text.one_of(("desk", &desk.id), "look", &looks, Look::of(desk).word());
+        text.one_of(("desk", &desk.id), "look", &looks, desk.condition.word());
     }
     text.gauge("desk_updated_timestamp_seconds", "The desk's stamp, or 0 if it has none.");
     for desk in desks {

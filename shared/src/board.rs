@@ -67,6 +67,10 @@ pub struct Desk {
     pub name: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub role: String,
+    /// What to show for the desk. It already takes account of `state`, `tier`, `parked` and
+    /// `unreadable`.
+    #[serde(rename = "look")]
+    pub condition: Condition,
     /// What the bot last said, however long ago.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<State>,
@@ -182,6 +186,54 @@ impl State {
 
     pub fn from_word(word: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|state| state.word().eq_ignore_ascii_case(word.trim()))
+    }
+}
+
+/// The one word for a desk, which weighs what its bot said against how long ago that was.
+/// Worst first.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Condition {
+    Blocked,
+    /// Stale or cold, whatever it last said.
+    Silent,
+    Unreadable,
+    /// On the roster, with no file. Also assumed where a server is too old to say.
+    #[default]
+    Unknown,
+    /// Heard from, with a state that is none of the four.
+    Unclear,
+    Working,
+    Idle,
+    Parked,
+}
+
+impl Condition {
+    pub const ALL: [Self; 8] = [
+        Self::Blocked,
+        Self::Silent,
+        Self::Unreadable,
+        Self::Unknown,
+        Self::Unclear,
+        Self::Working,
+        Self::Idle,
+        Self::Parked,
+    ];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Blocked => "blocked",
+            Self::Silent => "silent",
+            Self::Unreadable => "unreadable",
+            Self::Unknown => "unknown",
+            Self::Unclear => "unclear",
+            Self::Working => "working",
+            Self::Idle => "idle",
+            Self::Parked => "parked",
+        }
     }
 }
 

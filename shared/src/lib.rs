@@ -11,7 +11,7 @@ mod size;
 pub mod time;
 pub mod wording;
 
-pub use board::{Attention, AttentionKind, Board, Desk, DeskDetail, Room, State, Tier};
+pub use board::{Attention, AttentionKind, Board, Condition, Desk, DeskDetail, Room, State, Tier};
 pub use error::{ERROR_HEADER, ErrorCode};
 pub use size::Size;
 pub use time::Stamp;

@@ -143,7 +143,12 @@ impl Findings {
                 (BOLD, file),
                 (
                     PLAIN,
-                    format!("{}, {}, in {}", desk.row().look.word(), desk.tier.word(), seated.room),
+                    format!(
+                        "{}, {}, in {}",
+                        desk.row().condition.word(),
+                        desk.tier.word(),
+                        seated.room
+                    ),
                 ),
             ]]);
             if with_fields {

@@ -102,7 +102,7 @@ fn desk_rows(desk: &Desk, now: Stamp) -> Vec<Vec<Cell>> {
     } else {
         format!("{} ({})", row.name, desk.id)
     };
-    let look = (output::style(row.severity), row.look.word().to_owned());
+    let look = (output::style(row.severity), row.condition.word().to_owned());
     let mut start = vec![
         indent(),
         (PLAIN, name),

@@ -1,7 +1,6 @@
 use std::fs;
 
-use lamplight_shared::wording::Look;
-use lamplight_shared::{AttentionKind, Tier};
+use lamplight_shared::{AttentionKind, Condition, Tier};
 use serde_json::Value;
 
 use crate::support::{PASSWORD, Ran, Sandbox, assert_mentions, eventually, header};
@@ -152,10 +151,15 @@ fn the_demo_shows_every_kind_of_desk_lives_and_cleans_up() {
     assert_eq!(served.send("GET", &link[served.url.len() + 1..], &[], "").status(), 303);
     let board = served.board();
     assert!(board.desks.len() == 16 && board.desks.iter().all(|desk| desk.problems.is_empty()));
-    for look in
-        [Look::Blocked, Look::Silent, Look::Unknown, Look::Working, Look::Idle, Look::Parked]
-    {
-        assert!(board.desks.iter().any(|desk| Look::of(desk) == look), "{look:?}");
+    for condition in [
+        Condition::Blocked,
+        Condition::Silent,
+        Condition::Unknown,
+        Condition::Working,
+        Condition::Idle,
+        Condition::Parked,
+    ] {
+        assert!(board.desks.iter().any(|desk| desk.condition == condition), "{condition:?}");
     }
     served.board_when(|later| *later != board);
     let token = served.token.clone();

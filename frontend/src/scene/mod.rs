@@ -26,7 +26,7 @@ fn seed(text: &str) -> usize {
 
 #[cfg(test)]
 pub(crate) mod testing {
-    use lamplight_shared::{Board, Desk, Room, State, Tier};
+    use lamplight_shared::{Board, Condition, Desk, Room, State, Tier};
 
     /// A board of working desks, with so many in each room.
     pub fn board(rooms: &[usize]) -> Board {
@@ -36,6 +36,7 @@ pub(crate) mod testing {
             let ids: Vec<_> = (0..size).map(|seat| format!("{room:03}-{seat:04}")).collect();
             let desk = |id: &String| Desk {
                 id: id.clone(),
+                condition: Condition::Working,
                 state: Some(State::Working),
                 tier: Tier::Fresh,
                 ..Desk::default()

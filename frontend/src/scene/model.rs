@@ -118,26 +118,13 @@ impl Model {
 
 #[cfg(test)]
 mod tests {
-    use lamplight_shared::wording::Look;
-    use lamplight_shared::{State, Tier};
+    use lamplight_shared::Condition;
 
     use super::*;
     use crate::scene::testing::board;
 
-    fn looking(look: Look, id: &str) -> Desk {
-        let desk = Desk {
-            id: id.to_owned(),
-            hash: look.word().to_owned(),
-            tier: Tier::Fresh,
-            ..Desk::default()
-        };
-        match look {
-            Look::Silent => Desk { tier: Tier::Stale, ..desk },
-            Look::Unknown => Desk { tier: Tier::Unknown, ..desk },
-            Look::Unreadable => Desk { unreadable: true, ..desk },
-            Look::Parked => Desk { parked: true, ..desk },
-            _ => Desk { state: State::from_word(look.word()), ..desk },
-        }
+    fn looking(condition: Condition, id: &str) -> Desk {
+        Desk { id: id.to_owned(), hash: condition.word().to_owned(), condition, ..Desk::default() }
     }
 
     fn pieces(desk: &Desk) -> [Vec<Piece>; 5] {
@@ -152,7 +139,7 @@ mod tests {
         assert_eq!(model.follow(&board), Update::Rebuilt);
         assert_eq!(model.follow(&board), Update::Patched(vec![]));
         let before = model.layers.clone();
-        board.desks[4] = looking(Look::Blocked, &board.desks[4].id);
+        board.desks[4] = looking(Condition::Blocked, &board.desks[4].id);
         assert_eq!(model.follow(&board), Update::Patched(vec![4]));
         assert!(model.layers != before && model.layers == Model::new(&board).layers);
         for (layer, before) in Layer::ALL.into_iter().zip(before) {
@@ -167,8 +154,11 @@ mod tests {
     #[test]
     fn every_figure_in_every_state_fits_its_slots_and_no_slot_is_wasted() {
         let mut most = [0; 5];
-        for (number, look) in (0..200).flat_map(|number| Look::ALL.map(|look| (number, look))) {
-            let layers = pieces(&Desk { top: true, ..looking(look, &format!("bot-{number}")) });
+        for (number, condition) in
+            (0..200).flat_map(|number| Condition::ALL.map(|condition| (number, condition)))
+        {
+            let layers =
+                pieces(&Desk { top: true, ..looking(condition, &format!("bot-{number}")) });
             assert!(layers.iter().flatten().flat_map(Piece::floats).flatten().all(f32::is_finite));
             most = std::array::from_fn(|layer| most[layer].max(layers[layer].len()));
         }
@@ -177,16 +167,18 @@ mod tests {
 
     #[test]
     fn states_differ_in_shape_and_only_live_desks_cast_lamplight() {
-        for look in Look::ALL {
-            let dressed = pieces(&looking(look, "a"));
-            let is_live =
-                matches!(look, Look::Working | Look::Idle | Look::Blocked | Look::Unclear);
-            assert_eq!(!dressed[Layer::Pools as usize].is_empty(), is_live, "{look:?}");
+        for condition in Condition::ALL {
+            let dressed = pieces(&looking(condition, "a"));
+            let is_live = matches!(
+                condition,
+                Condition::Working | Condition::Idle | Condition::Blocked | Condition::Unclear
+            );
+            assert_eq!(!dressed[Layer::Pools as usize].is_empty(), is_live, "{condition:?}");
             let alike =
-                Look::ALL.into_iter().filter(|other| pieces(&looking(*other, "a")) == dressed);
-            let gone_dark = matches!(look, Look::Silent | Look::Unreadable);
-            assert_eq!(alike.count(), if gone_dark { 2 } else { 1 }, "{look:?}");
+                Condition::ALL.into_iter().filter(|other| pieces(&looking(*other, "a")) == dressed);
+            let gone_dark = matches!(condition, Condition::Silent | Condition::Unreadable);
+            assert_eq!(alike.count(), if gone_dark { 2 } else { 1 }, "{condition:?}");
         }
-        assert_ne!(pieces(&looking(Look::Idle, "a")), pieces(&looking(Look::Idle, "b")));
+        assert_ne!(pieces(&looking(Condition::Idle, "a")), pieces(&looking(Condition::Idle, "b")));
     }
 }

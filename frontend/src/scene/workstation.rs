@@ -1,8 +1,7 @@
 //! One bot's desk, chair, monitor and lamp, dressed for its state.
 
 use glam::Vec3;
-use lamplight_shared::Desk;
-use lamplight_shared::wording::Look;
+use lamplight_shared::{Condition, Desk};
 
 use super::angle::about;
 use super::figure::{self, Pose};
@@ -32,25 +31,25 @@ const GONE_DARK: Palette =
 
 /// Builds around the middle of the desk's cell.
 pub fn build(builder: &mut Builder, desk: &Desk) {
-    let look = Look::of(desk);
+    let condition = desk.condition;
     let seed = super::seed(&desk.id);
-    let is_dark = matches!(look, Look::Silent | Look::Unreadable);
+    let is_dark = matches!(condition, Condition::Silent | Condition::Unreadable);
     let palette = if is_dark { &GONE_DARK } else { &LIVING };
     table(builder, palette);
-    let (pose, screen) = match look {
-        Look::Working => (Some(Pose::Typing), (0xbfe9ff, 1.0)),
-        Look::Idle => (Some(Pose::LeaningBack), (0x5c7488, 0.5)),
-        Look::Unclear => (Some(Pose::Upright), (0xd9b25c, 0.5)),
-        Look::Blocked => (Some(Pose::HandRaised), (0xff8a6b, 1.0)),
-        Look::Silent | Look::Unreadable => (Some(Pose::Slumped), (0x1e1f23, 0.0)),
-        Look::Parked | Look::Unknown => (None, (0, 0.0)),
+    let (pose, screen) = match condition {
+        Condition::Working => (Some(Pose::Typing), (0xbfe9ff, 1.0)),
+        Condition::Idle => (Some(Pose::LeaningBack), (0x5c7488, 0.5)),
+        Condition::Unclear => (Some(Pose::Upright), (0xd9b25c, 0.5)),
+        Condition::Blocked => (Some(Pose::HandRaised), (0xff8a6b, 1.0)),
+        Condition::Silent | Condition::Unreadable => (Some(Pose::Slumped), (0x1e1f23, 0.0)),
+        Condition::Parked | Condition::Unknown => (None, (0, 0.0)),
     };
-    if look != Look::Unknown {
+    if condition != Condition::Unknown {
         lamp(builder, palette, pose.is_some() && !is_dark);
     }
     match pose {
         Some(pose) => {
-            computer(builder, palette, screen, look == Look::Working);
+            computer(builder, palette, screen, condition == Condition::Working);
             builder.within(CHAIR, [pose.swivel(), 0.0], &|builder| {
                 chair(builder, palette, pose.recline());
                 figure::build(builder, seed, pose);
@@ -61,14 +60,14 @@ pub fn build(builder: &mut Builder, desk: &Desk) {
             builder.within([CHAIR[0], 0.0, 0.2], [0.0; 2], &|builder| chair(builder, palette, 0.0))
         }
     }
-    match look {
-        Look::Parked => dust_cover(builder),
-        Look::Blocked => marker(builder),
+    match condition {
+        Condition::Parked => dust_cover(builder),
+        Condition::Blocked => marker(builder),
         _ if is_dark => builder.patch(Channel::Shade, [0.0, 0.0, -0.05], [1.5, 1.2], 0.6, 0.7),
         _ => {}
     }
     if desk.top {
-        trophy(builder, if look == Look::Parked { TOP + 0.03 } else { TOP });
+        trophy(builder, if condition == Condition::Parked { TOP + 0.03 } else { TOP });
     }
 }
 

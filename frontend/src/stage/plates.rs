@@ -1,8 +1,8 @@
 //! Name plates and room signs: real text, laid over the canvas.
 
 use glam::{Vec2, Vec3, vec2};
-use lamplight_shared::wording::{Look, Severity, inert, rooms_in_order};
-use lamplight_shared::{Board, Stamp};
+use lamplight_shared::wording::{Severity, inert, rooms_in_order};
+use lamplight_shared::{Board, Condition, Stamp};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
@@ -74,12 +74,12 @@ impl Plates {
     pub fn dress(&mut self, number: usize, Seat { desk, .. }: &Seat) {
         let plate = &mut self.plates[number];
         plate.element.set_class_name(
-            &["plate is-", Look::of(desk).word(), " is-", desk.severity().word()].concat(),
+            &["plate is-", desk.condition.word(), " is-", desk.severity().word()].concat(),
         );
         _ = plate.element.set_attribute("data-tier", desk.tier.word());
         plate.write(0, inert(&desk.name));
         self.labels[number].rank = match desk.severity() {
-            Severity::Alarm if Look::of(desk) == Look::Blocked => Rank::Blocked,
+            Severity::Alarm if desk.condition == Condition::Blocked => Rank::Blocked,
             Severity::Alarm => Rank::Urgent,
             Severity::Notice => Rank::Notice,
             Severity::Calm => Rank::Calm,

@@ -1,11 +1,12 @@
 //! One desk's changes, laid over the time that was watched.
 
-use lamplight_shared::Stamp;
 use lamplight_shared::history::{Span, Strip};
 use lamplight_shared::time::WEEK;
-use lamplight_shared::wording::{self, Look};
+use lamplight_shared::wording;
+use lamplight_shared::{Condition, Stamp};
 
 use super::{History, PackedState};
+use crate::judge;
 
 impl History {
     /// The seven days up to `end`.
@@ -20,13 +21,13 @@ impl History {
                 return;
             }
             let desk = packed.desk();
-            let look = desk.as_ref().map_or(Look::Unknown, Look::of).word();
+            let word = desk.as_ref().map_or(Condition::Unknown, judge::condition).word();
             let (state, tier) = desk.map_or((None, None), |desk| (desk.state, Some(desk.tier)));
             match spans.last_mut() {
-                Some(last) if last.look == look && (last.state, last.tier) == (state, tier) => {
+                Some(last) if last.look == word && (last.state, last.tier) == (state, tier) => {
                     last.until = until;
                 }
-                _ => spans.push(Span { from: reached, until, look: look.to_owned(), state, tier }),
+                _ => spans.push(Span { from: reached, until, look: word.to_owned(), state, tier }),
             }
             reached = until;
         };
@@ -46,10 +47,10 @@ impl History {
 }
 
 fn summary(spans: &[Span]) -> String {
-    let totals = Look::ALL.into_iter().filter_map(|look| {
-        let matching = spans.iter().filter(|span| span.look == look.word());
+    let totals = Condition::ALL.into_iter().filter_map(|condition| {
+        let matching = spans.iter().filter(|span| span.look == condition.word());
         let total: i64 = matching.map(|span| span.until - span.from).sum();
-        (total > 0).then(|| format!("{} {}", look.word(), wording::span(total)))
+        (total > 0).then(|| format!("{} {}", condition.word(), wording::span(total)))
     });
     let mut summary = format!("In seven days: {}.", totals.collect::<Vec<_>>().join(", "));
     let gaps = spans.iter().filter(|span| span.tier.is_none());

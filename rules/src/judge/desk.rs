@@ -3,7 +3,7 @@
 use lamplight_shared::board::{DeskMore, Finished};
 use lamplight_shared::time::WEEK;
 use lamplight_shared::wording::{BOARD_TEXT_LIMIT, cut};
-use lamplight_shared::{Attention, AttentionKind, Desk, DeskDetail, Stamp, State, Tier};
+use lamplight_shared::{Attention, AttentionKind, Condition, Desk, DeskDetail, Stamp, State, Tier};
 
 use super::short_hash;
 use super::tiers::Edges;
@@ -17,6 +17,21 @@ use crate::time::clock::Clock;
 use crate::time::stamp::CLOCK_SKEW;
 
 static NO_CADENCE: Cadence = Cadence { every: None, schedule: None, grace: None };
+
+/// The word for a desk, from its state, its tier, and whether it is parked or unreadable.
+pub fn condition(desk: &Desk) -> Condition {
+    match desk.state {
+        _ if desk.unreadable => Condition::Unreadable,
+        _ if desk.parked => Condition::Parked,
+        _ if desk.tier == Tier::Unknown => Condition::Unknown,
+        _ if desk.tier.is_stale() => Condition::Silent,
+        Some(State::Working) => Condition::Working,
+        Some(State::Idle) => Condition::Idle,
+        Some(State::Blocked) => Condition::Blocked,
+        Some(State::Parked) => Condition::Parked,
+        None => Condition::Unclear,
+    }
+}
 
 pub(super) struct Judged<'a> {
     id: &'a str,
@@ -149,11 +164,12 @@ impl<'a> Judged<'a> {
             let text = self.status.and_then(|status| field(status).as_deref());
             cut(text.unwrap_or_default(), text_limit)
         };
-        Desk {
+        let desk = Desk {
             id: self.id.to_owned(),
             hash: String::new(),
             name: cut(self.name(), text_limit),
             role: text(|status| &status.role),
+            condition: Condition::default(),
             state: self.status.and_then(|status| status.state),
             doing: text(|status| &status.doing),
             block: text(|status| &status.block),
@@ -164,7 +180,8 @@ impl<'a> Judged<'a> {
             unreadable: self.failure.is_some(),
             top,
             problems: self.problems().map(|problem| cut(&problem, text_limit)).collect(),
-        }
+        };
+        Desk { condition: condition(&desk), ..desk }
     }
 
     fn problems(&self) -> impl Iterator<Item = String> {

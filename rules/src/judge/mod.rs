@@ -18,6 +18,7 @@ use crate::receipts::producer;
 use crate::records::Records;
 use crate::time::clock::Clock;
 
+pub use self::desk::condition;
 pub use self::runs::all_runs;
 
 pub struct Judgement {

@@ -2,7 +2,6 @@ use lamplight_rules::history::{
     History, LONGEST_PAUSE, MOST_CHANGES_OF_A_DESK, MOST_LISTED, PackedState,
 };
 use lamplight_shared::time::{DAY, HOUR, WEEK};
-use lamplight_shared::wording::Look;
 use lamplight_shared::{Desk, State, Tier};
 use proptest::prelude::*;
 use serde_json::json;
@@ -133,7 +132,7 @@ proptest! {
             now = now + pause;
             let known = seen.filter(|_| !restarts && pause <= LONGEST_PAUSE);
             let second = known.map_or(("unknown", None, None), |desk| {
-                (Look::of(&desk).word(), desk.state, Some(desk.tier))
+                (lamplight_rules::judge::condition(&desk).word(), desk.state, Some(desk.tier))
             });
             expected.extend((0..pause).map(|_| second));
             let present = ["a", "b", "c"].into_iter().zip(kinds);

@@ -1,5 +1,6 @@
 use lamplight_shared::time::{DAY, HOUR};
-use lamplight_shared::wording::{self, Look, Severity};
+use lamplight_shared::wording::{self, Severity};
+use lamplight_shared::{Condition, Desk};
 use serde_json::json;
 
 use crate::support::{Office, noon};
@@ -14,14 +15,26 @@ fn spans_round_to_the_nearest_unit() {
 }
 
 #[test]
+fn the_board_sends_each_desks_look_and_a_desk_without_one_is_never_healthy() {
+    let office = Office::default().with("a", json!({ "doing": "Sorting" }));
+    let sent = |now| serde_json::to_value(office.desk("a", now)).unwrap();
+    assert_eq!(sent(noon() + 2 * DAY)["look"], "silent");
+
+    let mut from_an_older_server = sent(noon());
+    assert_eq!(from_an_older_server.as_object_mut().unwrap().remove("look").unwrap(), "working");
+    let desk: Desk = serde_json::from_value(from_an_older_server).unwrap();
+    assert_eq!((desk.condition, desk.severity()), (Condition::Unknown, Severity::Alarm));
+}
+
+#[test]
 fn a_silent_desk_keeps_its_last_words_and_is_not_counted_as_working() {
     let office = Office::default().with("a", json!({ "doing": "Sorting" }));
     let now = noon() + 2 * DAY;
     let desk = office.desk("a", now);
     let row = desk.row();
     assert_eq!(
-        (row.look, row.severity, desk.age(now)),
-        (Look::Silent, Severity::Alarm, "for 2d".into())
+        (row.condition, row.severity, desk.age(now)),
+        (Condition::Silent, Severity::Alarm, "for 2d".into())
     );
     assert_eq!(row.lines[0].sentence(), "last said working: Sorting");
     assert_eq!(wording::tally(&office.board(now)), "1 desk: 1 silent");

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::{Look, Severity, count, inert, span};
+use super::{Severity, count, inert, span};
 use crate::runs::RunEntry;
-use crate::{Attention, AttentionKind, Board, Desk, Stamp, Tier};
+use crate::{Attention, AttentionKind, Board, Condition, Desk, Stamp, Tier};
 
 pub const EMPTY_OFFICE: &str = "No bot has filed a status yet. To seat the first one:";
 pub const FIRST_REPORT_COMMAND: &str =
@@ -32,12 +32,12 @@ pub fn headline(board: &Board) -> Headline {
     Headline { text, severity }
 }
 
-/// The desks counted by look: `12 desks: 1 blocked, 9 working, 2 idle`.
+/// The desks counted by condition: `12 desks: 1 blocked, 9 working, 2 idle`.
 pub fn tally(board: &Board) -> String {
-    let of = |look| board.desks.iter().filter(|desk| Look::of(desk) == look).count();
+    let of = |condition| board.desks.iter().filter(|desk| desk.condition == condition).count();
     super::breakdown(
         count(board.desks.len(), "desk"),
-        &Look::ALL.map(|look| (of(look), look.word())),
+        &Condition::ALL.map(|condition| (of(condition), condition.word())),
     )
 }
 
@@ -73,7 +73,7 @@ pub fn attention_rows(board: &Board) -> Vec<AttentionRow> {
         kind: item.kind,
         subject: item.subject.clone(),
         label: match item.kind {
-            AttentionKind::Stale => Look::Silent.word(),
+            AttentionKind::Stale => Condition::Silent.word(),
             kind => kind.word(),
         },
         text: inert(&item.text),
@@ -88,7 +88,7 @@ pub fn attention_rows(board: &Board) -> Vec<AttentionRow> {
 /// Every desk, worst first; among equals, the one heard from longest ago.
 pub fn worst_first(board: &Board) -> Vec<&Desk> {
     let mut desks: Vec<_> = board.desks.iter().collect();
-    desks.sort_by_key(|desk| (Reverse(desk.severity()), Look::of(desk), desk.updated));
+    desks.sort_by_key(|desk| (Reverse(desk.severity()), desk.condition, desk.updated));
     desks
 }
 
