@@ -3,6 +3,9 @@
 //! This is not a `LocalResource`, because it must keep its last value through a failure, send that
 //! value's ETag, and start a new request without waiting for one that has stalled.
 
+use std::any::Any;
+use std::marker::PhantomData;
+
 use lamplight_shared::wording::Outage;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -14,7 +17,8 @@ use crate::http::{Reply, Request};
 use crate::office::use_office;
 
 pub struct Remote<T> {
-    state: RwSignal<State<T>>,
+    state: RwSignal<State>,
+    value_type: PhantomData<fn() -> T>,
 }
 
 impl<T> Clone for Remote<T> {
@@ -34,27 +38,14 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Remote<T> {
     /// Fetches now, and again after any poll at which `version` has changed or is `None`, or the
     /// last request has failed.
     pub fn versioned(url: String, version: impl Fn() -> Option<String> + 'static) -> Self {
-        let office = use_office();
-        let remote = Self { state: RwSignal::new(State::new(url)) };
-        Effect::new(move || {
-            office.polled.track();
-            let version = untrack(&version);
-            if remote.state.read_untracked().is_current(version.as_deref()) {
-                return;
-            }
-            if document().hidden() {
-                remote.state.write().postpone();
-            } else {
-                remote.state.write_untracked().version = version;
-                remote.fetch();
-            }
-        });
-        remote
+        let state = RwSignal::new(State::new::<T>(url));
+        fetch_after_polls(state, Box::new(version));
+        Self { state, value_type: PhantomData }
     }
 
     /// Reads the last value received, which is kept through an outage.
     pub fn with<R>(self, read: impl FnOnce(&T) -> R) -> Option<R> {
-        self.state.read().value.as_ref().map(read)
+        self.state.read().value.as_ref()?.downcast_ref().map(read)
     }
 
     /// Why the latest request failed, if it did.
@@ -75,33 +66,52 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Remote<T> {
     /// Fetches at once, because the value is known to have changed.
     pub fn invalidate(self) {
         self.state.try_update(|state| state.invalidated = state.sent);
-        self.fetch();
+        fetch(self.state);
     }
 
     /// Whether no request has been answered that was sent after the last [`Self::invalidate`].
     pub fn is_invalidated(self) -> bool {
         self.state.with(|state| state.answered <= state.invalidated)
     }
-
-    /// The component may be gone before or after the request, hence `try_`.
-    fn fetch(self) {
-        let Some((number, request)) = self.state.try_update_untracked(State::next_request) else {
-            return;
-        };
-        spawn_local(async move {
-            let reply = request.send().await;
-            if reply.as_ref().is_ok_and(|reply| reply.status == 200) {
-                focus::keep();
-            }
-            self.state.try_update(|state| state.receive(number, reply));
-        });
-    }
 }
 
+fn fetch_after_polls(state: RwSignal<State>, version: Box<dyn Fn() -> Option<String>>) {
+    let office = use_office();
+    Effect::new(move || {
+        office.polled.track();
+        let version = untrack(&version);
+        if state.read_untracked().is_current(version.as_deref()) {
+            return;
+        }
+        if document().hidden() {
+            state.write().postpone();
+        } else {
+            state.write_untracked().version = version;
+            fetch(state);
+        }
+    });
+}
+
+/// The component may be gone before or after the request, hence `try_`.
+fn fetch(state: RwSignal<State>) {
+    let Some((number, request)) = state.try_update_untracked(State::next_request) else { return };
+    spawn_local(async move {
+        let reply = request.send().await;
+        if reply.as_ref().is_ok_and(|reply| reply.status == 200) {
+            focus::keep();
+        }
+        state.try_update(|state| state.receive(number, reply));
+    });
+}
+
+/// Kept without its type, so that the code that fetches is compiled once for all types.
+type AnyValue = Box<dyn Any + Send + Sync>;
+
 /// The rules of fetching, with no browser in them.
-struct State<T> {
+struct State {
     url: String,
-    value: Option<T>,
+    parse: fn(&Reply) -> Result<AnyValue, Outage>,
+    value: Option<AnyValue>,
     etag: Option<String>,
     failure: Option<Outage>,
     timeout: AdaptiveTimeout,
@@ -113,10 +123,11 @@ struct State<T> {
     invalidated: u32,
 }
 
-impl<T: DeserializeOwned> State<T> {
-    fn new(url: String) -> Self {
+impl State {
+    fn new<T: DeserializeOwned + Send + Sync + 'static>(url: String) -> Self {
         Self {
             url,
+            parse: |reply| Ok(Box::new(reply.json::<T>()?)),
             value: None,
             etag: None,
             failure: None,
@@ -160,7 +171,7 @@ impl<T: DeserializeOwned> State<T> {
     fn store(&mut self, reply: Reply) -> Result<(), Outage> {
         match reply.status {
             200 => {
-                self.value = Some(reply.json()?);
+                self.value = Some((self.parse)(&reply)?);
                 self.etag = reply.etag;
                 Ok(())
             }
@@ -183,13 +194,17 @@ mod tests {
         Ok(Reply { status, body: body.to_owned(), ..Reply::default() })
     }
 
-    fn ask(state: &mut State<f64>, version: &str) -> u32 {
+    fn ask(state: &mut State, version: &str) -> u32 {
         state.version = Some(version.to_owned());
         state.next_request().0
     }
 
-    fn holding(version: &str) -> State<f64> {
-        let mut state = State::new(String::new());
+    fn value(state: &State) -> Option<f64> {
+        state.value.as_ref()?.downcast_ref().copied()
+    }
+
+    fn holding(version: &str) -> State {
+        let mut state = State::new::<f64>(String::new());
         let number = ask(&mut state, version);
         state.receive(number, reply(200, "0.37"));
         state
@@ -198,7 +213,7 @@ mod tests {
     #[test]
     fn a_value_is_current_until_its_version_changes() {
         let state = holding("a");
-        assert_eq!(state.value, Some(0.37));
+        assert_eq!(value(&state), Some(0.37));
         assert!(state.is_current(Some("a")));
         assert!(!state.is_current(Some("b")) && !state.is_current(None));
     }
@@ -218,7 +233,7 @@ mod tests {
         let (slow, quick) = (ask(&mut state, "b"), ask(&mut state, "c"));
         state.receive(quick, reply(200, "3"));
         state.receive(slow, reply(200, "2"));
-        assert_eq!(state.value, Some(3.0));
+        assert_eq!(value(&state), Some(3.0));
     }
 
     #[test]

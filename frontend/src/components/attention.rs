@@ -19,19 +19,13 @@ pub fn AttentionStrip() -> impl IntoView {
     let count = move || office.with_board(|board| board.attention.len());
     // A button that hid only one item would take as much room as the item.
     let can_fold = move || count() > FOLDED + 1;
+    let is_folded = move || can_fold() && !is_unfolded.get();
     let rows = move || {
         let mut rows = office.with_board(attention_rows);
-        if can_fold() && !is_unfolded.get() {
+        if is_folded() {
             rows.truncate(FOLDED);
         }
         rows
-    };
-    let fold_label = move || {
-        if can_fold() && is_unfolded.get() {
-            "Show fewer".to_owned()
-        } else {
-            format!("Show all {}", count())
-        }
     };
 
     view! {
@@ -44,7 +38,10 @@ pub fn AttentionStrip() -> impl IntoView {
                 </ul>
                 <Show when=can_fold>
                     <button on:click=move |_| set_unfolded.set(!is_unfolded.get())>
-                        {fold_label}
+                        {move || match is_folded() {
+                            true => format!("Show all {}", count()),
+                            false => "Show fewer".to_owned(),
+                        }}
                     </button>
                 </Show>
             </section>

@@ -86,5 +86,11 @@ fn DeskLines(desk: Memo<Desk>) -> impl IntoView {
 #[component]
 pub fn DeskLine(line: Line, #[prop(optional)] fades_in: bool) -> impl IntoView {
     let class = format!("{}{}", line.kind.word(), if fades_in { " moved" } else { "" });
-    view! { <p class=class><span class="lead">{line.lead_in()}</span> " " <bdi>{line.text}</bdi></p> }
+    view! {
+        <p class=class>
+            <span class="lead">{line.lead_in()}</span>
+            " "
+            <bdi>{line.text}</bdi>
+        </p>
+    }
 }

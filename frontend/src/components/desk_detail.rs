@@ -1,11 +1,13 @@
 //! One desk in full, in a dialog that follows the route.
 
+use lamplight_shared::Desk;
 use lamplight_shared::board::{DeskMore, Finished};
 use lamplight_shared::time::MINUTE;
 use lamplight_shared::wording::{ago, inert};
-use lamplight_shared::{Desk, DeskDetail};
 use leptos::prelude::*;
 use leptos::{ev, html};
+use serde::Deserialize;
+use serde_json::Value;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlDialogElement;
 
@@ -13,7 +15,7 @@ use super::control_flow::{For, Show};
 use super::desk::{DeskLine, DeskStatus, RoleAndMarks, desk_class};
 use super::history::SevenDays;
 use super::outage::OutageNotice;
-use super::text::BotText;
+use super::text::{BotText, Note};
 use crate::http::encode;
 use crate::office::use_office;
 use crate::remote::Remote;
@@ -21,6 +23,22 @@ use crate::route::use_router;
 
 /// The seven-day history grows even while the desk is unchanged, so it is fetched this often.
 const HISTORY_REFRESH: i64 = 10 * MINUTE;
+
+/// The API's `DeskDetail`. That type uses serde's `flatten`, which would add 10 kB to the page.
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+struct FullDesk {
+    desk: Desk,
+    more: DeskMore,
+}
+
+impl TryFrom<Value> for FullDesk {
+    type Error = serde_json::Error;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        Ok(Self { desk: Desk::deserialize(&value)?, more: DeskMore::deserialize(&value)? })
+    }
+}
 
 #[component]
 pub fn DeskDialog() -> impl IntoView {
@@ -70,14 +88,14 @@ pub fn DeskDialog() -> impl IntoView {
 #[component]
 fn Detail(id: String) -> impl IntoView {
     let office = use_office();
-    let detail = Remote::<DeskDetail>::versioned(format!("api/desks/{}", encode(&id)), {
+    let detail = Remote::<FullDesk>::versioned(format!("api/desks/{}", encode(&id)), {
         let id = id.clone();
         move || {
             let hash = office.desk(&id).unwrap_or_default().hash;
             Some(format!("{hash} {}", office.now.get().unix() / HISTORY_REFRESH))
         }
     });
-    // The board's entry has its texts cut, so it is shown only until the same version arrives whole.
+    // The board's entry has its texts cut, so it is shown only until the whole one arrives.
     let desk = Memo::new(move |_| match office.desk(&id) {
         Some(listed) => {
             let whole = detail.with(|detail| detail.desk.clone());
@@ -103,7 +121,7 @@ fn Detail(id: String) -> impl IntoView {
             fallback=|| view! { <p class="note">"There is no such desk on the board."</p> }
         >
             {move || view! { <LastWord desk=desk.get() /> }}
-            {move || status().map(|status| view! { <p class="note">{status}</p> })}
+            {move || view! { <Note class="note" text=status() /> }}
             {move || more.get().map(|more| view! { <Background more /> })}
             {move || view! { <OnFile desk=desk.get() more=more.get().unwrap_or_default() /> }}
         </Show>

@@ -46,26 +46,25 @@ fn Rooms() -> impl IntoView {
     });
 
     let keys = move || groups.read().iter().map(|group| group.key.clone()).collect::<Vec<_>>();
-    let class = move || {
-        if office.with_board(|board| board.desks.len() > CROWD) { "list crowded" } else { "list" }
-    };
-    let found = move || {
-        if listing.read().search.is_empty() {
-            return String::new();
-        }
-        let desks = groups.read().iter().map(|group| group.desks.len()).sum();
-        format!("{} found", count(desks, "desk"))
-    };
+    let is_crowded = move || office.with_board(|board| board.desks.len() > CROWD);
 
     view! {
-        <div class=class>
+        <div class=move || if is_crowded() { "list crowded" } else { "list" }>
             <Toolbar listing />
-            <p class="found" role="status">{found}</p>
+            <p class="found" role="status">{move || found(&listing.read(), &groups.read())}</p>
             <For each=keys key=String::clone let:key>
                 <Room groups key />
             </For>
         </div>
     }
+}
+
+/// How many desks the search found. Empty without a search.
+fn found(listing: &Listing, groups: &[Group]) -> String {
+    if listing.search.is_empty() {
+        return String::new();
+    }
+    format!("{} found", count(groups.iter().map(|group| group.desks.len()).sum(), "desk"))
 }
 
 #[component]

@@ -1,6 +1,5 @@
 //! The page's components. [`App`] provides the office, the poller and the router as context.
 
-mod action_error;
 mod app;
 mod attention;
 mod chart;
@@ -17,6 +16,7 @@ mod receipts;
 mod runs;
 mod session;
 mod snooze;
+mod submit;
 mod text;
 mod week;
 

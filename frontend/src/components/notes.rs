@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::control_flow::For;
+use super::text::Note;
 use crate::http::encode;
 use crate::remote::Remote;
 use crate::route::use_router;
@@ -28,8 +29,11 @@ fn Notebook(url: String) -> impl IntoView {
     let status = move || html.status("Fetching the notes…", "The notes are not up to date.");
     view! {
         <div class="notebook">
-            {move || status().map(|status| view! { <p class="problem">{status}</p> })}
-            <div class="sheets" inner_html=move || html.with(String::clone).unwrap_or_default()></div>
+            {move || view! { <Note class="problem" text=status() /> }}
+            <div
+                class="sheets"
+                inner_html=move || html.with(String::clone).unwrap_or_default()
+            ></div>
         </div>
     }
 }

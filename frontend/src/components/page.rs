@@ -14,7 +14,7 @@ use super::receipts::Receipts;
 use super::runs::Runs;
 use super::session::SignOut;
 use super::week::WeekView;
-use crate::office::{Contact, use_office};
+use crate::office::{Contact, Office, use_office};
 use crate::route::{View, use_router};
 
 #[component]
@@ -60,20 +60,24 @@ fn Navigation() -> impl IntoView {
 #[component]
 fn Headline() -> impl IntoView {
     let office = use_office();
-    let headline = move || match office.contact.get() {
-        Contact::Lost { last_heard, .. } => wording::no_contact(last_heard).text,
-        _ => office.with_board(|board| wording::headline(board).text),
-    };
-    let tally = move || {
-        let tally = office.with_board(wording::tally);
-        if office.is_live() { tally } else { format!("Last seen: {tally}") }
-    };
     view! {
         <div class="headline">
-            <h1 aria-live="polite">{headline}</h1>
-            <p>{tally}</p>
+            <h1 aria-live="polite">{move || headline(office)}</h1>
+            <p>{move || tally(office)}</p>
         </div>
     }
+}
+
+fn headline(office: Office) -> String {
+    match office.contact.get() {
+        Contact::Lost { last_heard, .. } => wording::no_contact(last_heard).text,
+        _ => office.with_board(|board| wording::headline(board).text),
+    }
+}
+
+fn tally(office: Office) -> String {
+    let tally = office.with_board(wording::tally);
+    if office.is_live() { tally } else { format!("Last seen: {tally}") }
 }
 
 /// Keyed, so that one view never reuses another's elements, and opening a desk leaves it alone.

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::chart::Chart;
 use super::control_flow::{For, Show};
-use super::text::{BotText, EmptyState};
+use super::text::{BotText, EmptyState, Note};
 use crate::http::encode;
 use crate::office::use_office;
 use crate::remote::Remote;
@@ -47,7 +47,7 @@ fn ProducerCard(producer: Producer) -> impl IntoView {
                 <p><BotText text=sentence /></p>
                 <span class="age">{move || producer.age(office.now.get())}</span>
             </div>
-            {move || status().map(|status| view! { <p class="role">{status}</p> })}
+            {move || view! { <Note class="role" text=status() /> }}
             {move || history.with(|history| view! { <Figures history=history.clone() /> })}
         </section>
     }

@@ -1,16 +1,15 @@
 //! Signing in and out. Neither changes the screen itself: the poll that follows does.
 
-use lamplight_shared::wording::{Outage, PASSWORD_COMMAND, PASSWORD_HINT, SIGN_IN_INVITATION};
+use lamplight_shared::wording::{PASSWORD_COMMAND, PASSWORD_HINT, SIGN_IN_INVITATION};
 use leptos::prelude::*;
 use leptos::{ev, html};
 
-use super::action_error::ActionError;
+use super::submit::{SubmitError, submit_action};
 use crate::http::{Request, encode};
-use crate::poller::use_poller;
 
 #[component]
 pub fn SignIn() -> impl IntoView {
-    let sign_in = submit_then_poll();
+    let sign_in = submit_action(None);
     let password = NodeRef::<html::Input>::new();
     Effect::new(move || {
         if let Some(password) = password.get() {
@@ -39,7 +38,7 @@ pub fn SignIn() -> impl IntoView {
                     autocomplete="current-password"
                     required
                 />
-                <ActionError action=sign_in />
+                <SubmitError action=sign_in />
                 <button>"Sign in"</button>
             </form>
             <p>{PASSWORD_HINT} " " <code>{PASSWORD_COMMAND}</code></p>
@@ -49,24 +48,12 @@ pub fn SignIn() -> impl IntoView {
 
 #[component]
 pub fn SignOut() -> impl IntoView {
-    let sign_out = submit_then_poll();
+    let sign_out = submit_action(None);
     let click = move |_| {
         sign_out.dispatch_local(Request::post_form("logout", String::new()));
     };
     view! {
         <button class="quiet" on:click=click>"Sign out"</button>
-        <ActionError action=sign_out prefix="You are still signed in. " />
+        <SubmitError action=sign_out prefix="You are still signed in. " />
     }
-}
-
-fn submit_then_poll() -> Action<Request, Result<(), Outage>> {
-    let poller = use_poller();
-    Action::new_local(move |request: &Request| {
-        let request = request.clone();
-        async move {
-            let result = request.submit().await;
-            poller.poll_now();
-            result
-        }
-    })
 }

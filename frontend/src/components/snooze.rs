@@ -1,6 +1,5 @@
 //! An attention item's snooze control. It shows no snooze itself: the poll that follows does.
 
-use gloo_timers::callback::Timeout;
 use lamplight_shared::AttentionKind;
 use lamplight_shared::wording::inert;
 use leptos::ev;
@@ -8,9 +7,8 @@ use leptos::prelude::*;
 use serde::Serialize;
 use web_sys::HtmlSelectElement;
 
-use super::action_error::ActionError;
+use super::submit::{SubmitError, submit_action};
 use crate::http::Request;
-use crate::poller::use_poller;
 
 /// Long enough for the server to have judged the board again.
 const POLL_DELAY_MS: u32 = 300;
@@ -25,15 +23,7 @@ struct SnoozeRequest<'a> {
 
 #[component]
 pub fn Snooze(kind: AttentionKind, subject: String, is_snoozed: bool) -> impl IntoView {
-    let poller = use_poller();
-    let snooze = Action::new_local(move |request: &Request| {
-        let request = request.clone();
-        async move {
-            let result = request.submit().await;
-            Timeout::new(POLL_DELAY_MS, move || poller.poll_now()).forget();
-            result
-        }
-    });
+    let snooze = submit_action(Some(POLL_DELAY_MS));
     let label = format!("Snooze alerts about {}", inert(&subject));
     let choose = move |event: ev::Event| {
         let select: HtmlSelectElement = event_target(&event);
@@ -45,7 +35,7 @@ pub fn Snooze(kind: AttentionKind, subject: String, is_snoozed: bool) -> impl In
 
     view! {
         <div class="snooze">
-            <ActionError action=snooze prefix="Not snoozed. " />
+            <SubmitError action=snooze prefix="Not snoozed. " />
             <select aria-label=label on:change=choose>
                 <option value="">"Snooze"</option>
                 <option value="1h">"1 hour"</option>

@@ -17,3 +17,9 @@ pub fn BotText(
 pub fn EmptyState(sentence: &'static str, command: &'static str) -> impl IntoView {
     view! { <p class="empty">{sentence} " " <code>{command}</code></p> }
 }
+
+/// A paragraph of Lamplight's own words, left out if there are none.
+#[component]
+pub fn Note(class: &'static str, text: Option<String>) -> impl IntoView {
+    text.map(|text| view! { <p class=class>{text}</p> })
+}

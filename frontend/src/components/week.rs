@@ -39,11 +39,12 @@ pub fn WeekView() -> impl IntoView {
     // A desk's hash changes with its week, so an unchanged board means an unchanged list.
     let version = move || Some(office.revision.get().to_string());
     let week = Remote::<Week>::versioned("api/week".to_owned(), version);
-    let failure = move || week.status("", "This list is not up to date.").unwrap_or_default();
 
     view! {
         <div class="week">
-            <span class="problem">{failure}</span>
+            <span class="problem">
+                {move || week.status("", "This list is not up to date.").unwrap_or_default()}
+            </span>
             <For each=move || week.with(rows).unwrap_or_default() key=Row::key let:row>
                 {match row {
                     Row::Day(heading) => view! { <h2>{heading}</h2> }.into_any(),

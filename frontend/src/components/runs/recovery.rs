@@ -89,11 +89,13 @@ fn OfferItem(run: OpenRun, offer: Offer) -> impl IntoView {
 /// Why the action is safe. It follows the diagnosis, because the ages in it change.
 #[component]
 fn Explanation(run: OpenRun, offer: Offer) -> impl IntoView {
-    let sentence = move || {
-        let latest = offers_for(run, &offer.task).into_iter().find(|it| it.action == offer.action);
-        latest.map(|latest| inert(&latest.sentence)).unwrap_or_default()
-    };
-    view! { <p class="sentence"><bdi>{sentence}</bdi></p> }
+    let latest =
+        move || offers_for(run, &offer.task).into_iter().find(|it| it.action == offer.action);
+    view! {
+        <p class="sentence">
+            <bdi>{move || latest().map(|offer| inert(&offer.sentence)).unwrap_or_default()}</bdi>
+        </p>
+    }
 }
 
 #[component]

@@ -28,23 +28,26 @@ pub fn Run(id: String) -> impl IntoView {
             focus_and_reveal(&element);
         }
     });
-    let class = move || {
-        let state = run.with(|diagnosis| run_class(&diagnosis.run)).unwrap_or_default();
-        format!("run {state}{}", if run.outage().is_some() { " outdated" } else { "" })
-    };
 
     view! {
-        <div node_ref=element id="run" class=class tabindex="-1">
+        <div node_ref=element id="run" class=move || class(run) tabindex="-1">
             <header>
                 <a class="back" href=View::Runs.href()>"All runs"</a>
                 <h2><BotText text=id /></h2>
-                {move || run.with(|it| view! { <Summary run=it.run.clone() facts=it.summary.clone() /> })}
+                {move || run.with(|diagnosis| view! {
+                    <Summary run=diagnosis.run.clone() facts=diagnosis.summary.clone() />
+                })}
             </header>
             <FetchStatus run />
             <Recovery run />
             {move || run.with(|diagnosis| view! { <Evidence diagnosis=diagnosis.clone() /> })}
         </div>
     }
+}
+
+fn class(run: OpenRun) -> String {
+    let state = run.with(|diagnosis| run_class(&diagnosis.run)).unwrap_or_default();
+    format!("run {state}{}", if run.outage().is_some() { " outdated" } else { "" })
 }
 
 /// On a phone the strip can fill the screen, and following a link would seem to do nothing.
@@ -62,13 +65,16 @@ fn focus_and_reveal(run: &HtmlElement) {
 #[component]
 fn FetchStatus(run: OpenRun) -> impl IntoView {
     let office = use_office();
-    let status = move || match (run.outage(), run.with(|diagnosis| diagnosis.at)) {
-        (Some(outage), Some(at)) => wording::run_out_of_date(at, office.now.get(), &outage),
-        (Some(outage), None) => format!("This run cannot be shown. {}", outage.sentence()),
-        (None, Some(_)) => String::new(),
-        (None, None) => "Fetching the run…".to_owned(),
-    };
-    view! { <p class="fetch-status" role="alert">{status}</p> }
+    view! {
+        <p class="fetch-status" role="alert">
+            {move || match (run.outage(), run.with(|diagnosis| diagnosis.at)) {
+                (Some(outage), Some(at)) => wording::run_out_of_date(at, office.now.get(), &outage),
+                (Some(outage), None) => format!("This run cannot be shown. {}", outage.sentence()),
+                (None, Some(_)) => String::new(),
+                (None, None) => "Fetching the run…".to_owned(),
+            }}
+        </p>
+    }
 }
 
 #[component]

@@ -27,7 +27,9 @@ pub fn TaskTable(tasks: Vec<TaskRow>, left_out: String) -> impl IntoView {
                         <th>"Trace"</th>
                     </tr>
                 </thead>
-                <tbody>{tasks.into_iter().map(|task| view! { <Task task /> }).collect_view()}</tbody>
+                <tbody>
+                    {tasks.into_iter().map(|task| view! { <Task task /> }).collect_view()}
+                </tbody>
             </table>
             <p class="lead"><BotText text=left_out /></p>
         </RunSection>
