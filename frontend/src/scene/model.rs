@@ -57,6 +57,8 @@ pub enum Update {
 impl Model {
     pub fn follow(&mut self, board: &Board) -> Update {
         if self.roster != board.roster {
+            // Freed first, so that the new model reuses its memory: WebAssembly's never shrinks.
+            *self = Self::default();
             *self = Self::new(board);
             return Update::Rebuilt;
         }

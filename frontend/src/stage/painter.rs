@@ -116,11 +116,6 @@ impl Painter {
 
     /// Uploads one seat's pieces, or with `None` the whole model.
     pub fn load(&mut self, model: &Model, seat: Option<usize>) {
-        let floats = |pieces: &[Piece]| {
-            Float32Array::from(
-                pieces.iter().map(Piece::floats).collect::<Vec<_>>().as_flattened().as_flattened(),
-            )
-        };
         for (layer, (_, buffer)) in Layer::ALL.into_iter().zip(&self.layers) {
             let pieces = &model.layers[layer as usize];
             self.gl.bind_buffer(Gl::ARRAY_BUFFER, Some(buffer));
@@ -218,4 +213,16 @@ impl Painter {
             if is_on { self.gl.enable(feature) } else { self.gl.disable(feature) }
         }
     }
+}
+
+/// Copies a batch at a time, so that no second copy of a whole layer is made in the page's heap.
+fn floats(pieces: &[Piece]) -> Float32Array {
+    const BATCH: usize = 128;
+    let array = Float32Array::new_with_length((pieces.len() * PIECE) as u32);
+    for (number, batch) in pieces.chunks(BATCH).enumerate() {
+        let batch: Vec<_> = batch.iter().map(Piece::floats).collect();
+        let offset = (number * BATCH * PIECE) as u32;
+        array.set(&Float32Array::from(batch.as_flattened().as_flattened()), offset);
+    }
+    array
 }
