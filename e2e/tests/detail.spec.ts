@@ -100,3 +100,13 @@ test("an open detail outlasts a lapsed session, and an office that empties and f
   await dashboard.pollUntilShown("Closed February");
   await expect(dashboard.desks).toHaveCount(1);
 });
+
+test("a desk that opens straight after a change of view closes onto the new view", async ({ dashboard, page }) => {
+  await dashboard.open("#/week");
+  await page.evaluate(() => {
+    location.hash = "#/list";
+    location.hash = "#/desk/ledger";
+  });
+  await page.getByRole("button", { name: "Close" }).click();
+  await expect(page).toHaveURL(/#\/list$/);
+});

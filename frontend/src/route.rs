@@ -88,18 +88,18 @@ struct Route {
 }
 
 impl Route {
-    /// Reads the address. A desk opens over whatever the `previous` route showed.
-    fn current(previous: Option<&Self>) -> Self {
-        let fragment = window().location().hash().unwrap_or_default();
-        let desk = id_after("#/desk/", &fragment);
+    /// A desk opens over whatever the `previous` route showed.
+    fn from_url(url: &str, previous: Option<&Self>) -> Self {
+        let fragment = url.find('#').map_or("", |start| &url[start..]);
+        let desk = id_after("#/desk/", fragment);
         let came_from_a_view = previous.is_some_and(|previous| previous.desk.is_none());
         if let (Some(_), Some(previous)) = (&desk, previous) {
             return Self { desk, came_from_a_view, ..previous.clone() };
         }
 
-        let run = id_after("#/runs/", &fragment);
-        let note = id_after("#/notes/", &fragment);
-        let view = match View::parse(&fragment) {
+        let run = id_after("#/runs/", fragment);
+        let note = id_after("#/notes/", fragment);
+        let view = match View::parse(fragment) {
             Some(view) => {
                 view.remember();
                 view
@@ -124,9 +124,11 @@ pub fn use_router() -> Router {
 impl Router {
     /// Follows the address for as long as the page lives.
     pub fn start() -> Self {
-        let (route, set_route) = signal(Route::current(None));
-        window_event_listener(ev::hashchange, move |_| {
-            set_route.update(|route| *route = Route::current(Some(route)));
+        let url = window().location().href().unwrap_or_default();
+        let (route, set_route) = signal(Route::from_url(&url, None));
+        window_event_listener(ev::hashchange, move |event| {
+            // The event's own address, since a busy page may already have moved on to the next.
+            set_route.update(|route| *route = Route::from_url(&event.new_url(), Some(route)));
             focus::keep_after_navigation();
         });
         Self { route }
