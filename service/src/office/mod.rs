@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod job_files;
+pub mod key_notice;
 pub(crate) mod run_file;
 pub(crate) mod shelf;
 
