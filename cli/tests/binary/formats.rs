@@ -57,6 +57,18 @@ fn rejuvenate(sandbox: &Sandbox, names: &[&str]) -> i64 {
     shift
 }
 
+/// What a desk will need someone for in ten minutes.
+fn attention(sandbox: &Sandbox, desk: &str) -> Option<String> {
+    let printed = sandbox.ok(&["status", "--json", "--at", &(clock::now() + 600).to_string()]);
+    let board: Board = serde_json::from_str(&printed).unwrap();
+    board.attention.into_iter().find(|item| item.subject == desk).map(|item| item.text)
+}
+
+fn hook(sandbox: &Sandbox, desk: &str, event: &str) {
+    let payload = format!(r#"{{"hook_event_name":"{event}","session_id":"new"}}"#);
+    sandbox.sh_ok(&format!("echo '{payload}' | lamplight hook claude --desk {desk} --wait 30s"));
+}
+
 /// Later releases may add fields, but lose or change none.
 #[track_caller]
 fn assert_holds(now: &Value, then: &Value, path: &str) {
@@ -77,7 +89,11 @@ fn assert_holds(now: &Value, then: &Value, path: &str) {
 #[test]
 fn commands_read_the_office_as_the_release_did_and_change_nothing() {
     let sandbox = copy(FIXTURE);
-    for (command, printed) in stored("printed.json").as_object().unwrap() {
+    for (command, printed) in stored("printed.json").as_object_mut().unwrap() {
+        // The hooks' notes to themselves are now read, and no longer shown as raw JSON.
+        if printed.pointer("/desks/0/extra/0/name").is_some_and(|name| name == "hook_memory") {
+            printed["desks"][0]["extra"] = Value::Null;
+        }
         assert_holds(&sandbox.sh(command).json(), printed, command);
     }
     assert_mentions(&sandbox.ok(&["hook", "log"]), &["not a JSON object", "2 times"]);
@@ -103,15 +119,13 @@ fn work_that_the_release_began_goes_on() {
     sandbox.sh_ok("sed -i.old 's/No disk/No dusk/' office/receipts/crawler/*/*.json");
     assert_mentions(&sandbox.ok(&["receipt", "list", "crawler"]), &["bad signature"]);
 
-    // The killed job's promise is withdrawn, and the conversation that was not closed is known.
+    // A job withdraws the killed one's promise. The end of another conversation leaves a wait.
     sandbox.sh_ok("lamplight wrap killed -- true");
-    assert_mentions(&sandbox.read("killed.json"), &["\"every\": null"]);
+    assert_eq!(attention(&sandbox, "killed"), None);
     rejuvenate(&sandbox, &["office/coder.json"]);
-    sandbox.sh_ok(
-        r#"echo '{"hook_event_name":"SessionEnd","session_id":"two"}' | lamplight hook claude --desk coder"#,
-    );
-    let coder: Value = serde_json::from_str(&sandbox.read("coder.json")).unwrap();
-    assert_eq!([&coder["state"], &coder["doing"]], ["working", "Rename the columns"]);
+    sandbox.sh_ok("touch office/coder.json");
+    hook(&sandbox, "coder", "SessionEnd");
+    assert_mentions(&attention(&sandbox, "coder").unwrap(), &["Needs permission to use Bash"]);
 
     for runtime in ["claude", "codex", "gemini", "cursor"] {
         let file = format!("settings/{runtime}.json");
@@ -181,11 +195,12 @@ fn a_blocks_start_and_a_conversations_failure_are_remembered() {
     assert_eq!(ledger["since"], "2027-01-02T10:37:16Z");
 
     rejuvenate(&sandbox, &["office/open.json", "office/ended.json"]);
-    for (desk, event) in [("open", "SessionEnd"), ("ended", "UserPromptSubmit")] {
-        let payload = format!(r#"{{"hook_event_name":"{event}","session_id":"one"}}"#);
-        sandbox.sh_ok(&format!("echo '{payload}' | lamplight hook claude --desk {desk}"));
-        let status: Value = serde_json::from_str(&sandbox.read(&format!("{desk}.json"))).unwrap();
-        assert_eq!([&status["state"], &status["block"]], ["blocked", "The API failed: rate limit"]);
+    sandbox.sh_ok("touch office/*.json");
+    for desk in ["open", "ended"] {
+        hook(&sandbox, desk, "SessionEnd");
+        assert_mentions(&attention(&sandbox, desk).unwrap(), &["The API failed: rate limit"]);
+        sandbox.ok(&["wrap", desk, "--", "true"]);
+        assert_eq!(attention(&sandbox, desk), None);
     }
 }
 

@@ -88,6 +88,7 @@ struct DeskFields {
     /// How late it may be. Default: a fifth of the interval, at least a minute.
     grace: Option<Period>,
     /// How long a job may take. Default: the interval plus the grace.
+    #[serde(deserialize_with = "job_limit")]
     limit: Option<Period>,
     /// How many failures in a row need no attention.
     #[serde(deserialize_with = "tolerance")]
@@ -115,9 +116,21 @@ impl From<DeskFields> for DeskConfig {
 }
 
 fn tolerance<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
-    let number = Some(usize::deserialize(deserializer)?).filter(|number| *number <= MOST_TOLERATED);
+    let number = usize::deserialize(deserializer).ok().filter(|number| *number <= MOST_TOLERATED);
     number.ok_or_else(|| {
-        de::Error::custom(format!("`tolerate` is over the limit of {MOST_TOLERATED}; lower it"))
+        de::Error::custom(format!(
+            "`tolerate` is not a count within the limit of {MOST_TOLERATED}; write a whole number without quotes, such as 2"
+        ))
+    })
+}
+
+/// Zero would make every job overdue as it began.
+fn job_limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Period>, D::Error> {
+    let limit = Some(Period::deserialize(deserializer)?).filter(|limit| limit.seconds() > 0);
+    limit.map(Some).ok_or_else(|| {
+        de::Error::custom(
+            "`limit` is zero; write how long a job may take, or remove it for the default",
+        )
     })
 }
 

@@ -10,27 +10,16 @@ impl Config {
         Self::read_part(bytes, |text| sections(text).take(1).collect())
     }
 
-    /// The head, the tiers and this desk's settings, which are all that its files are read by.
+    /// The head, the tiers and this desk's settings, which are all that its files are judged by.
     pub fn read_for_desk(bytes: &[u8], id: &str) -> Result<Self, String> {
-        Self::read_part(bytes, |text| {
-            let mut tables = sections(text);
-            let mut part = tables.next().unwrap_or_default().to_owned();
-            for table in tables {
-                let (header, body) = table.split_once('\n').unwrap_or((table, ""));
-                match header.trim_start_matches(['[', ' ', '"', '\'']) {
-                    name if name.starts_with("tiers") => part += table,
-                    name if !name.starts_with("desks") => {}
-                    name if may_name(name, id) => part += table,
-                    name if name.starts_with("desks.") => {}
-                    // `[desks]`, with a line for each.
-                    _ if may_name(body, id) => {
-                        let own = body.lines().filter(|line| may_name(line, id));
-                        part.extend([header].into_iter().chain(own).flat_map(|line| [line, "\n"]));
-                    }
-                    _ => {}
-                }
-            }
-            part
+        Self::read_part(bytes, |text| desk_part(text, id))
+    }
+
+    /// The head and this desk's shape. Most offices have no shapes, so no table need be looked at.
+    pub fn read_for_report(bytes: &[u8], id: &str) -> Result<Self, String> {
+        Self::read_part(bytes, |text| match text.contains("fields") || text.contains("words") {
+            true => desk_part(text, id),
+            false => sections(text).take(1).collect(),
         })
     }
 
@@ -63,6 +52,27 @@ fn sections(text: &str) -> impl Iterator<Item = &str> {
         .scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
 }
 
+fn desk_part(text: &str, id: &str) -> String {
+    let mut tables = sections(text);
+    let mut part = tables.next().unwrap_or_default().to_owned();
+    for table in tables {
+        let (header, body) = table.split_once('\n').unwrap_or((table, ""));
+        match header.trim_start_matches(['[', ' ', '\t', '"', '\'']) {
+            name if name.starts_with("tiers") => part += table,
+            name if !name.starts_with("desks") => {}
+            name if may_name(name, id) => part += table,
+            name if name.starts_with("desks.") => {}
+            // `[desks]`, with a line for each.
+            _ if may_name(body, id) => {
+                let own = body.lines().filter(|line| may_name(line, id));
+                part.extend([header].into_iter().chain(own).flat_map(|line| [line, "\n"]));
+            }
+            _ => {}
+        }
+    }
+    part
+}
+
 /// Whether a table holds the settings of a room or a desk, and nothing else.
 fn is_roster(table: &str) -> bool {
     let header = table.lines().next().unwrap_or_default().trim_end();
@@ -90,5 +100,5 @@ fn may_name(text: &str, id: &str) -> bool {
         !text[..at].ends_with(is_part_of_a_key)
             && !text[at + id.len()..].starts_with(is_part_of_a_key)
     };
-    text.contains('\\') || text.match_indices(id).any(is_whole)
+    text.contains('\\') || (text.contains(id) && text.match_indices(id).any(is_whole))
 }

@@ -12,7 +12,10 @@ use crate::time::stamp;
 /// Changes every field that tells of the state, so that the file says one thing.
 pub(super) fn set_state(file: &CstObject, layout: &Layout<'_>, state: State) {
     let is_well = state != State::Blocked;
-    let others = layout.also_state.iter().map(|(place, _)| place);
+    // Of several that no setting chooses between, some are about other things than the bot.
+    let unread =
+        Some(layout.unread_states()).filter(|places| places.len() == 1).unwrap_or_default();
+    let others = layout.also_state.iter().map(|(place, _)| place).chain(&unread);
     for place in [&layout.state].into_iter().chain(others) {
         // A flag that is the only state cannot say working or parked.
         let is_only = place.path == layout.state.path;

@@ -234,6 +234,15 @@ impl<'a> Layout<'a> {
         (None, Some(problem))
     }
 
+    /// With no state to go by, the fields that plainly give one under some other name.
+    pub fn unread_states(&self) -> Vec<Place<'a>> {
+        let has_a_state = self.state.given().is_some() || !self.also_state.is_empty();
+        if has_a_state || self.shape.fields.state.is_some() {
+            return Vec::new();
+        }
+        self.possible_states().into_iter().filter(|place| self.meaning(place).is_some()).collect()
+    }
+
     /// Whether anything in it could be a state or a stamp.
     pub fn may_be_a_heartbeat(&self) -> bool {
         let has_a_state = self.state.value.is_some() || !self.also_state.is_empty();

@@ -78,6 +78,9 @@ fn a_fault_names_its_line_and_cause() {
         ("0 2 * * *", "0 2 * *", &["Line 9:", "five fields"]),
         ("0 2 * * *", "0 2 31 2 *", &["Line 9:", "not a usable schedule"]),
         ("0 2 * * *", "0 2 * * * *", &["Line 9:", "five fields"]),
+        ("grace = \"5m\"", "tolerate = \"1\"", &["Line 10:", "without quotes"]),
+        ("grace = \"5m\"", "tolerate = 21", &["Line 10:", "limit of 20"]),
+        ("grace = \"5m\"", "limit = \"0s\"", &["Line 10:", "`limit` is zero"]),
         ("grace", "grase", &["Line 10:", "grase", "`grace`"]),
     ] {
         assert_mentions(&Config::read(CLEAN.replace(good, bad).as_bytes()).unwrap_err(), parts);

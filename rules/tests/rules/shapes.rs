@@ -223,6 +223,14 @@ fn a_report_changes_the_files_own_fields_and_adds_none_beside_them() {
         report(NESTED, Some(&nested), json!({ "state": "idle" })),
         json!({ "agent": { "phase": "idle", "why": null }, "beats": [{}, { "at": now }] })
     );
+    assert_eq!(
+        report(
+            "",
+            Some(&json!({ "app": { "status": "failed" }, "ts": unix })),
+            json!({ "state": "idle" })
+        ),
+        json!({ "app": { "status": "idle" }, "state": "idle", "ts": unix })
+    );
     let settings = "fields = { state = 'a.b.c', updated = 'a.seen' }";
     assert_eq!(
         report(settings, None, json!({})),
@@ -249,7 +257,7 @@ fn a_writer_finds_its_desks_settings_however_they_are_spelled_and_reads_no_other
         "desks.bot.fields.state = 'a'\ndesks.bot.words.b = 'idle'\n[rooms.bot]\ndesks = 1",
         "[desks.\"b\\u006ft\"]\nfields.state = 'a'\nwords.b = 'idle'",
     ] {
-        let part = Config::read_for_desk(settings.as_bytes(), "bot").unwrap();
+        let part = Config::read_for_report(settings.as_bytes(), "bot").unwrap();
         assert_eq!(part.desks, whole.desks, "{settings}");
     }
     let roster = "[desks.a]\nlimit = 'soon'\nfields.state = ''\n[desks.a.words]\nb = 1\n[desks.b.fields]\nstate = 1";

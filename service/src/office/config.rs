@@ -60,10 +60,13 @@ pub fn head(office: &dyn Store) -> Config {
     document.and_then(|document| Config::read_head(&document.bytes).ok()).unwrap_or_default()
 }
 
-/// The same with the tiers and one desk's own settings.
-pub(crate) fn for_desk(office: &dyn Store, id: &str) -> Config {
+/// The same with what `read` selects of one desk's own settings.
+pub(crate) fn for_desk(
+    office: &dyn Store,
+    id: &str,
+    read: fn(&[u8], &str) -> Result<Config, String>,
+) -> Config {
     let document = office.read(FILE_NAME, limits::CONFIG).ok().flatten();
-    let read =
-        |bytes: &[u8]| Config::read_for_desk(bytes, id).or_else(|_| Config::read_head(bytes));
+    let read = |bytes: &[u8]| read(bytes, id).or_else(|_| Config::read_head(bytes));
     document.and_then(|document| read(&document.bytes).ok()).unwrap_or_default()
 }

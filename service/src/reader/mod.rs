@@ -243,7 +243,7 @@ pub(crate) fn only_runs(office: &dyn Store, now: Stamp) -> Result<Arc<Records>> 
 /// Records that hold these desks' jobs and all that they are judged by, without the other desks.
 pub(crate) fn only_jobs(office: &dyn Store, ids: Vec<String>, now: Stamp) -> Arc<Records> {
     let config = match ids.as_slice() {
-        [id] => office::config::for_desk(office, id),
+        [id] => office::config::for_desk(office, id, Config::read_for_desk),
         _ => office::config::read(office, FILE_NAME, Config::read)
             .map(|(config, _)| config)
             .unwrap_or_default(),
