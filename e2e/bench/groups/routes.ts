@@ -43,7 +43,11 @@ export async function* measure(): AsyncIterable<Timing> {
     await using server = await Server.serve(office);
     const client = await BoardClient.signIn(server);
     // Reads come first, since every write makes the server judge the office again meanwhile.
-    const cases = [...(await reads(office, server, client)), ...writes(office, server, pingToken, hostToken), ...decisions(office, server, client)];
+    const cases = [
+      ...(await reads(office, server, client)),
+      ...writes(office, server, pingToken, hostToken),
+      ...decisions(office, server, client),
+    ];
     requireTimed(offered, cases.map(({ route }) => route));
     const agent = new Agent({ keepAlive: true });
     for (const timed of cases) {

@@ -79,7 +79,7 @@ fn a_full_office_refuses_every_write_whole_until_space_returns() {
         assert_eq!(served.board(), before);
         assert_eq!(sandbox.sh_ok("cat office/torn.json.*"), sandbox.read("torn.json"));
         // Out of the way of `check`, without freeing any space.
-        sandbox.sh_ok("mv office/torn.json office/torn.txt");
+        sandbox.sh_ok("mv office/torn.json office/torn.txt; lamplight dismiss torn");
         assert_writes_are_refused(sandbox, &served, "no space left", "free some space");
         fs::remove_file(sandbox.path("office/.filler")).unwrap();
         assert_writes_work_again(sandbox, &served);
