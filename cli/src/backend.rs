@@ -117,9 +117,10 @@ impl Backend {
 
     /// What a pasted command needs to get here from this shell.
     fn as_options(&self) -> String {
-        let (variable, value) = self.as_variable();
+        let (_, value) = self.as_variable();
+        let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let logged_in = || Some(Logins::read().ok()?.servers.pop()?.address);
-        let usual = std::env::var(variable).ok().or_else(logged_in);
+        let usual = set("LAMPLIGHT_SERVER").or_else(|| set("LAMPLIGHT_DIR")).or_else(logged_in);
         let usual = usual.unwrap_or_else(|| "office".to_owned());
         if usual.trim_end_matches('/') == value.trim_end_matches('/') {
             return String::new();

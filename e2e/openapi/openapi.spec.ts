@@ -52,6 +52,7 @@ test("every operation gives each of its documented successes", async ({ api, off
   await files(api, office);
   await runs(api, await bearer(office, "--runs"));
   await producers(api, office);
+  await jobs(api, office, read);
 
   const board = async () => (await api.call("GET /api/board", 200, { headers: read })).text;
   await expect.poll(board).toMatch(/"kind":"blocked"/);
@@ -125,6 +126,22 @@ async function files(api: Contract, office: Office): Promise<void> {
   await api.call("GET /api/notes", 200, { headers, query: { topic: "cents" } });
   const tag = (await api.call("GET /api/notes/html", 200, { headers })).headers.get("etag") ?? "";
   await api.call("GET /api/notes/html", 304, { headers: { ...headers, "if-none-match": tag } });
+}
+
+async function jobs(api: Contract, office: Office, read: Call["headers"]): Promise<void> {
+  const desk = { headers: await bearer(office, "--desk", "backup"), path: { id: "backup" } };
+  const now = ago(0);
+  const job = { id: "first", source: "wrap", name: "copy", began: now, news: now, seen: now, lost_after: "2m" };
+  const ending = { at: now, outcome: "failed", summary: "backup: exit status 1", exit_status: 1 };
+  for (const [report, listed] of [
+    [{ job: { ...job, sequence: 1, limit: "1h", doing: "Copying" } }, "running"],
+    [{ job: { ...job, sequence: 2, waits: [{ id: "key", since: now, text: "Which key?" }] } }, "waiting"],
+    [{ job: { ...job, sequence: 3, ending }, output: { text: "Copying\ndisk full", cause: "disk full" } }, "disk full"],
+  ] as const) {
+    await api.call("POST /api/desks/{id}/jobs", 200, { ...desk, body: { ...report, sent: ago(0) } });
+    expect((await api.call("GET /api/desks/{id}/jobs", 200, { ...desk, query: { most: 5 } })).text).toContain(listed);
+    expect((await api.call("GET /api/jobs", 200, { headers: read })).text).toContain('"first"');
+  }
 }
 
 async function runs(api: Contract, headers: Call["headers"]): Promise<void> {

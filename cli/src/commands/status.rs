@@ -151,5 +151,5 @@ fn job_lines(desk: &Desk, jobs: &[JobRow], now: Stamp) -> Vec<Cell> {
     let mut names = std::collections::HashSet::new();
     let failed = own().filter(is_on_show).filter(|job| names.insert(&job.name));
     let causes = failed.filter_map(|job| job.cause.as_ref()).filter(|it| !desk.block.contains(*it));
-    open.chain(causes.map(|cause| (PLAIN, format!("cause: {cause}")))).collect()
+    causes.map(|cause| (PLAIN, format!("cause: {cause}"))).chain(open).collect()
 }

@@ -22,10 +22,11 @@ use crate::output::{self, Outcome};
 struct Runctl {
     #[command(subcommand)]
     command: Command,
+    // Before `folders`, whose parsing removes the `--dir` that this looks for.
     #[command(flatten, next_help_heading = "Where")]
-    folders: Folders,
-    #[command(flatten)]
     remote: Remote,
+    #[command(flatten)]
+    folders: Folders,
 }
 
 const AFTER_HELP: &str = "\

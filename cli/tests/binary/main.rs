@@ -21,3 +21,4 @@ mod serving;
 mod shapes;
 mod support;
 mod verify;
+mod wrap;

@@ -1,13 +1,11 @@
-//! The ways in: `report`, `wrap` and HTTP.
+//! The ways in: `report` and HTTP.
 
 use std::fs;
-use std::process::Stdio;
 
 use lamplight_shared::{State, Tier};
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, assert_mentions, eventually};
+use crate::support::{Sandbox, assert_mentions};
 
 const DESK: &[&str] = &["--desk", "job"];
 
@@ -44,93 +42,6 @@ fn killing_writers_never_leaves_a_torn_file() {
     }
     sandbox.ok(&["report", "job"]);
     assert_eq!(sandbox.sh_ok("ls -A office"), ".locks\njob.json");
-}
-
-#[test]
-fn wrap_passes_everything_through_and_restores_the_promise_either_way() {
-    Sandbox::both_ways(DESK, |sandbox| {
-        sandbox.sh_ok("lamplight report job --every 1d");
-        let during = sandbox.sh(
-            "echo in | lamplight wrap job -- sh -c 'cat; echo err >&2; cp office/job.json during'",
-        );
-        assert_eq!((during.code, during.out.as_str(), during.err.as_str()), (0, "in\n", "err\n"));
-        let during: Value =
-            serde_json::from_slice(&fs::read(sandbox.path("during")).unwrap()).unwrap();
-        assert_eq!(
-            [&during["state"], &during["doing"], &during["every"]],
-            ["working", "Running sh", "2m"]
-        );
-        assert_eq!([&file(sandbox)["state"], &file(sandbox)["every"]], ["idle", "1d"]);
-
-        for (command, code, reason) in [
-            ("sh -c 'exit 9'", 9, "exit status 9"),
-            ("sh -c 'kill -9 $$'", 137, "signal 9"),
-            ("nothing-here", 127, "could not be started"),
-        ] {
-            assert_eq!(sandbox.sh(&format!("lamplight wrap job -- {command}")).code, code);
-            assert_eq!(
-                [&file(sandbox)["state"], &file(sandbox)["every"], &file(sandbox)["usual_every"]],
-                [&json!("blocked"), &json!("1d"), &Value::Null]
-            );
-            assert_mentions(file(sandbox)["block"].as_str().unwrap(), &[reason]);
-        }
-    });
-}
-
-#[test]
-fn wrap_beats_forwards_signals_and_goes_dark_when_it_is_killed() {
-    let sandbox = Sandbox::new();
-    sandbox.write("lamplight.toml", "[desks.job]\ngrace = '2s'");
-    sandbox.ok(&["report", "job", "--every", "1d"]);
-    let served = sandbox.serve();
-    let start = || {
-        let job = [
-            "wrap",
-            "job",
-            "--every",
-            "1s",
-            "--",
-            "sh",
-            "-c",
-            "trap 'exit 42' TERM; touch ready; while kill -0 $PPID; do sleep 0.1; done",
-        ];
-        let wrap = sandbox.command(&job).stderr(Stdio::null()).spawn().unwrap();
-        eventually(|| fs::remove_file(sandbox.path("ready")).ok());
-        wrap
-    };
-    let mut killed = start();
-    let first =
-        served.board_when(|board| board.desks[0].state == Some(State::Working)).desks[0].updated;
-    served.board_when(|board| board.desks[0].updated > first);
-    killed.kill().unwrap();
-    killed.wait().unwrap();
-    served.board_when(|board| board.tier >= Tier::Stale && board.attention.len() == 1);
-
-    let mut stopped = start();
-    kill_process(Pid::from_child(&stopped), Signal::TERM).unwrap();
-    assert_eq!(stopped.wait().unwrap().code(), Some(42));
-    assert_eq!(file(&sandbox)["every"], "1d", "the promise from before the killed job");
-}
-
-#[test]
-fn neither_a_reporting_fault_nor_a_hangup_under_nohup_stops_the_job() {
-    let sandbox = Sandbox::new();
-    for wrap in [
-        "lamplight wrap job --dir nowhere",
-        "lamplight wrap ../job",
-        "lamplight wrap job --server nonsense",
-    ] {
-        let ran = sandbox.sh(&format!("{wrap} -- echo ran"));
-        assert_eq!(
-            (ran.code, ran.out.as_str(), ran.err.matches("not reported").count()),
-            (0, "ran\n", 1),
-            "{wrap}"
-        );
-    }
-    assert_eq!(
-        sandbox.sh_ok("nohup lamplight wrap job -- sh -c 'kill -HUP $PPID; sleep 0.3; echo ran'"),
-        "ran"
-    );
 }
 
 #[test]
@@ -212,12 +123,4 @@ fn the_manuals_recipes_reach_the_board() {
         served
             .board_when(|board| board.desk("backup").is_some_and(|desk| desk.state == Some(state)));
     }
-}
-
-#[test]
-fn wrap_runs_a_script_with_no_first_line_and_keeps_a_promise_that_it_makes() {
-    let sandbox = Sandbox::new();
-    sandbox.write("job", "lamplight report job --every \"$1\"");
-    sandbox.sh_ok("chmod +x office/job; lamplight wrap job -- office/job 6h");
-    assert_eq!([&file(&sandbox)["every"], &file(&sandbox)["doing"]], ["6h", "Ran job"]);
 }

@@ -20,6 +20,8 @@ export const heading = "Every command";
 const SIZES = [5, 500, 10_000];
 /** Has no receipts, so that giving it a key spoils none. */
 const SIGNER = "signer";
+/** These need a server, and are timed only with one. */
+const LOGINS = ["lamplight login", "lamplight logout"];
 
 type Scope = "read" | "desk" | "producer" | "signer" | "runs";
 
@@ -43,7 +45,7 @@ export async function* measure(): AsyncIterable<Timing> {
     using office = busyOffice(desks);
     const cases = [...(await lamplightCases(office, alertTarget)), ...runctlCases(office)];
     const names = (some: Case[]) => some.map(({ command }) => command);
-    requireTimed([...offered.keys()], [...names(cases), "lamplight serve", "lamplight demo", "lamplight verify"]);
+    requireTimed([...offered.keys()], [...names(cases), "lamplight serve", "lamplight demo", "lamplight verify", ...LOGINS]);
     const remote = [...offered].filter(([, takesServer]) => takesServer).map(([command]) => command);
     requireTimed(remote, names(cases.filter(({ scope, isLocal }) => scope ?? isLocal)));
 
@@ -70,6 +72,10 @@ async function* throughServer(office: Office, cases: Case[]): AsyncIterable<Omit
   const verify = { command: "lamplight verify", rest: server.url };
   yield await time(office, { ...verify, environment: { LAMPLIGHT_DIR: undefined, LAMPLIGHT_TOKEN: tokens.read } });
   yield await time(office, { ...verify, rest: `${server.url} --max-files 100000`, variant: "with every file" });
+  // A home of their own, so that the logins of whoever runs this are left alone.
+  const login = { rest: server.url, environment: { HOME: office.root, LAMPLIGHT_TOKEN: tokens.desk } };
+  yield await time(office, { ...login, command: "lamplight login" });
+  yield await time(office, { ...login, command: "lamplight logout", prepare: [BINARY, "login", server.url] });
   for (const timed of cases) {
     if (!timed.scope) continue;
     // With the folder out of reach, a command that passed the server by would fail.
@@ -123,6 +129,8 @@ async function lamplightCases(office: Office, alertTarget: Stub): Promise<Case[]
     { command: "check", rest: `${DESK}.json`, variant: "one file" },
     { command: "report", rest: `${DESK} --doing Timing`, scope: "desk" },
     { command: "wrap", rest: `${DESK} -- true`, scope: "desk" },
+    { command: "jobs", scope: "read" },
+    { command: "jobs", rest: DESK, variant: "one desk", scope: "desk" },
     { command: "hook install", rest: settings, prepare: ["rm", "-f", "../settings.json"], isLocal: true },
     { command: "hook uninstall", rest: settings, prepare: [BINARY, "hook", "install", ...settings.split(" ")] },
     { command: "hook log" },

@@ -137,6 +137,10 @@ function writes(office: Office, server: Server, pingToken: string, hostToken: st
     { route: "PUT /api/desks/*", names: [deskId(1)], body: { state: "working", doing: "Timing a report" } },
     { route: "PATCH /api/desks/*", names: [deskId(1)], body: { doing: "Timing an amendment" } },
     ...pings,
+    { route: "POST /api/desks/*/jobs", names: [deskId(3)], prepare: () => ({ body: doneJob(`job-${++created}`) }) },
+    // After the writes above, so that there are jobs to list.
+    { route: "GET /api/desks/*/jobs", names: [deskId(3)] },
+    { route: "GET /api/jobs" },
     { route: "PUT /api/runs/*", body: { tasks: [{ id: "crawl" }] }, prepare: () => ({ names: [`created-${++created}`] }) },
     { route: "POST /api/runs/*", names: [TIMED_RUN], body: { op: "claim", owner: "worker@node1" }, prepare: resetRun },
     { route: "POST /api/producers/*/receipts", names: [PRODUCER], body: receipt },
@@ -158,6 +162,12 @@ function decisions(office: Office, server: Server, client: BoardClient): Case[] 
     { route: "POST /api/desks/*/dismiss", prepare: blockedDesk, samples: 5 },
     { route: "POST /api/desks/*/retire", prepare: async () => ({ names: (await blockedDesk()).names }), samples: 5 },
   ];
+}
+
+function doneJob(id: string): object {
+  const now = ago(0);
+  const job = { id, sequence: 2, source: "wrap", began: now, news: now, seen: now, ending: { at: now, outcome: "done" } };
+  return { job, sent: now };
 }
 
 /** Resolves with the answer's last byte. Unlike `fetch`, it adds little time of its own and inflates nothing. */

@@ -163,11 +163,10 @@ fn says_something(line: &str) -> bool {
     let is_frame = is_php_frame || (line.starts_with([' ', '\t']) && is_one_of(frames));
     // "error: the disk is at 100%" ends as a meter does.
     let complains = ["error", "fail", "fatal", "full"].iter().any(|word| words.contains(word));
-    words.chars().filter(|character| character.is_alphabetic()).nth(1).is_some()
-        && !is_frame
-        && !is_one_of(trailers)
-        && !(lower.starts_with("npm ") && is_one_of(npm_trailers))
-        && (complains || !is_one_of(meters))
+    let is_meter = !complains && is_one_of(meters);
+    let is_trailer = is_one_of(trailers) || (lower.starts_with("npm ") && is_one_of(npm_trailers));
+    let has_words = words.chars().filter(|character| character.is_alphabetic()).nth(1).is_some();
+    has_words && !(is_frame || is_meter || is_trailer)
 }
 
 #[cfg(test)]

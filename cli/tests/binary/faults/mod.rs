@@ -52,7 +52,7 @@ fn looks(served: &Served, id: &str) -> String {
 
 /// Signs in, and returns the cookie.
 #[track_caller]
-fn session(served: &Served) -> String {
+pub fn session(served: &Served) -> String {
     let answer = served.sign_in(PASSWORD);
     assert_eq!(answer.status(), 303, "{}", answer.body());
     header(&answer, "set-cookie").split(';').next().unwrap().to_owned()
