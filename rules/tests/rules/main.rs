@@ -17,5 +17,6 @@ mod schedules;
 mod shapes;
 mod support;
 mod tiers;
+mod turns;
 mod unseat;
 mod wording;

@@ -24,18 +24,30 @@ fn any_json() -> impl Strategy<Value = Value> {
     })
 }
 
+fn runtime_with_settings() -> impl Strategy<Value = Runtime> {
+    select(Vec::from_iter(Runtime::ALL.into_iter().filter(|it| !it.events().is_empty())))
+}
+
 proptest! {
     #![proptest_config(seeded(80))]
 
     #[test]
     fn an_event_is_understood_whatever_comes_with_it_and_no_prompt_gets_out(
-        runtime in select(&Runtime::ALL[..]), name: Index, odd in any_json(), damage in damage(),
+        runtime in runtime_with_settings(), name: Index, odd in any_json(), damage in damage(),
     ) {
         let text = format!("{:#}", json!({
             "hook_event_name": name.get(runtime.events()), "session_id": "s", "notification_type": "permission_prompt",
             "prompt": "SECRET", "error": "A SECRET", "tool_input": [odd, "SECRET"], "cwd": odd, "tool_name": odd, "workspace_roots": odd,
         }));
-        // PORT ME: the event is understood, holds no SECRET, and is the same for all savings(&text)
+        let read = |bytes: &[u8]| Payload::read(bytes).unwrap().event(false).unwrap();
+        let event = read(text.as_bytes());
+        // A subagent's end says nothing without the subagent's id.
+        prop_assert!(event.is_some() || text.contains("SubagentStop"));
+        let shown = format!("{event:?}");
+        prop_assert!(!shown.contains("SECRET"));
+        for bytes in savings(&text) {
+            prop_assert_eq!(&read(&bytes), &event);
+        }
         if let Err(cause) = Payload::read(&damaged(&text, &damage)) {
             assert_has_remedy(&cause);
             prop_assert!(!cause.contains("SECRET"));
@@ -44,7 +56,7 @@ proptest! {
 
     #[test]
     fn installing_twice_is_installing_once_and_uninstalling_gives_the_settings_back(
-        runtime in select(&Runtime::ALL[..]), event: Index, own in any_json(), folder in words(), is_pretty: bool, damage in damage(),
+        runtime in runtime_with_settings(), event: Index, own in any_json(), folder in words(), is_pretty: bool, damage in damage(),
     ) {
         let theirs = json!([{ "hooks": [{ "command": "notify-send done" }], "own": own }]);
         let before = json!({ "version": 1, "own": own, "hooks": { *event.get(runtime.events()): theirs } });

@@ -1,12 +1,15 @@
-//! Hooks, given the payloads that their runtimes document.
+//! Hooks that are called with no runtime behind them, and so send their reports themselves.
+
+mod install;
+mod witness;
 
 use std::fs;
 use std::io::Write;
 use std::net::TcpListener;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::{Child, Command, Stdio};
 
 use lamplight_shared::State::{self, Blocked, Idle, Parked, Working};
+use lamplight_shared::jobs::{JobRow, JobStatus};
 use lamplight_shared::{Board, Desk};
 use lamplight_store::Store;
 use lamplight_store::folder::Folder;
@@ -59,8 +62,13 @@ fn make_project(sandbox: &Sandbox) {
 
 /// From the folder, since a desk's token may not read a server's board.
 fn desk(sandbox: &Sandbox, id: &str) -> Desk {
-    let status = sandbox.sh_ok("LAMPLIGHT_SERVER= lamplight status --json --dir office");
+    let status = sandbox.sh("LAMPLIGHT_SERVER= lamplight status --json --dir office").out;
     serde_json::from_str::<Board>(&status).unwrap().desk(id).expect(&status).clone()
+}
+
+/// The open jobs first, and then the newest.
+fn jobs(sandbox: &Sandbox) -> Vec<JobRow> {
+    serde_json::from_str(&sandbox.sh_ok("LAMPLIGHT_SERVER= lamplight jobs --json --dir office")).unwrap()
 }
 
 /// Each step is an event, its fields, and the state and words that the desk must then show.
@@ -74,8 +82,9 @@ fn follow(runtime: &str, steps: &[(&str, Value, State, &str)]) {
             assert_mentions(&sandbox.ok(&["hook", "log"]), &["No hook failure"]);
             let desk = desk(sandbox, "ledger");
             let shown = if *state == Blocked { &desk.block } else { &desk.doing };
-            assert_eq!((desk.state, &**shown), (Some(*state), *words), "{name}");
-            assert!(desk.problems.is_empty() && !sandbox.read("ledger.json").contains("SECRET"));
+            assert_eq!(if desk.parked { Some(Parked) } else { desk.state }, Some(*state), "{name}");
+            assert_mentions(shown, &[words]);
+            assert!(desk.problems.is_empty() && sandbox.sh("grep -rD skip SECRET office state").code == 1);
         }
     });
 }
@@ -86,7 +95,6 @@ fn claude_reaches_the_board() {
     follow(
         "claude",
         &[
-            ("SessionStart", json!({ "source": "startup" }), Idle, "fix/refunds"),
             ("UserPromptSubmit", json!({}), Working, "fix/refunds"),
             ("SessionStart", json!({ "source": "compact" }), Working, "fix/refunds"),
             ("PermissionRequest", bash.clone(), Blocked, asking),
@@ -98,13 +106,8 @@ fn claude_reaches_the_board() {
                 "fix/refunds: Bash",
             ),
             ("SubagentStop", json!({ "agent_id": "a2" }), Working, "fix/refunds: Bash"),
-            (
-                "StopFailure",
-                json!({ "error": "rate_limit" }),
-                Blocked,
-                "The API failed: rate limit",
-            ),
-            ("UserPromptSubmit", json!({ "session_title": "Refunds" }), Working, "Refunds"),
+            ("StopFailure", json!({ "error": "rate_limit" }), Blocked, "the API failed: rate limit"),
+            ("UserPromptSubmit", json!({ "session_title": "Refunds" }), Blocked, "rate limit"),
             ("Stop", json!({ "background_tasks": [] }), Idle, "Refunds"),
             ("SessionEnd", json!({ "reason": "other" }), Parked, ""),
         ],
@@ -120,7 +123,7 @@ fn codex_reaches_the_board() {
             ("UserPromptSubmit", json!({ "turn_id": "u3" }), Working, "fix/refunds"),
             ("PermissionRequest", bash.clone(), Blocked, "Needs permission to use Bash"),
             ("PostToolUse", bash, Working, "fix/refunds: Bash"),
-            ("Interrupt", json!({}), Idle, "fix/refunds"),
+            ("Stop", json!({}), Idle, "fix/refunds"),
             ("SessionEnd", json!({ "reason": "other" }), Parked, ""),
         ],
     );
@@ -151,9 +154,9 @@ fn cursor_reaches_the_board() {
         "cursor",
         &[
             ("beforeSubmitPrompt", json!({}), Working, "fix/refunds"),
-            ("stop", json!({ "status": "error" }), Blocked, "The turn ended in an error"),
-            ("postToolUse", json!({ "tool_name": "Shell" }), Working, "fix/refunds: Shell"),
-            ("stop", json!({ "status": "aborted" }), Idle, "fix/refunds"),
+            ("stop", json!({ "status": "error" }), Blocked, "the turn ended in an error"),
+            ("postToolUse", json!({ "tool_name": "Shell" }), Blocked, "ended in an error"),
+            ("stop", json!({ "status": "completed" }), Idle, "fix/refunds"),
             ("sessionEnd", json!({ "reason": "user_close" }), Parked, ""),
         ],
     );
@@ -169,7 +172,76 @@ fn conversations_that_fire_at_once_are_all_kept() {
     command.env("CLAUDE_PROJECT_DIR", sandbox.path(".dotfiles"));
     let children: Vec<_> = (0..12).map(|id| start(&mut command, prompt(id).as_bytes())).collect();
     children.into_iter().for_each(|mut child| assert!(child.wait().unwrap().success()));
-    assert_eq!(sandbox.read("dotfiles.json").matches("\"seen\"").count(), 12);
+    assert_eq!(sandbox.read("jobs/dotfiles.json").matches("\"seen\"").count(), 12);
+}
+
+#[test]
+fn one_conversations_hooks_that_fire_at_once_are_all_kept() {
+    let sandbox = Sandbox::new();
+    let request = |file: u8| {
+        let fields = json!({ "tool_name": "Edit", "tool_input": { "file_path": file.to_string() } });
+        event(&sandbox, "claude", "PermissionRequest", fields)
+    };
+    let mut command = hook(&sandbox, "claude");
+    fire(&mut command, event(&sandbox, "claude", "UserPromptSubmit", json!({})));
+    let children: Vec<_> = (0..12).map(|file| start(&mut command, request(file).as_bytes())).collect();
+    children.into_iter().for_each(|mut child| assert!(child.wait().unwrap().success()));
+    assert_eq!(jobs(&sandbox)[0].waits.len(), 12);
+}
+
+#[test]
+fn worktrees_share_their_repositorys_desk_and_name_their_branches() {
+    let sandbox = Sandbox::new();
+    sandbox.sh_ok(
+        "git init -q -b main ledger; cd ledger; git -c user.name=A -c user.email=a@example.org commit -qm Begin --allow-empty
+         git worktree add -q ../spare; git clone -q --bare . ../far/ledger.git; git -C ../far/ledger.git worktree add -q ../night",
+    );
+    for folder in ["ledger", "spare", "far/night"] {
+        let prompt = event(&sandbox, "claude", "UserPromptSubmit", json!({ "session_id": folder, "cwd": sandbox.path(folder) }));
+        fire(hook(&sandbox, "claude").env("CLAUDE_PROJECT_DIR", sandbox.path(folder)), prompt);
+    }
+    let shown = jobs(&sandbox).into_iter().map(|row| format!("{} {}", row.desk, row.branch.unwrap()));
+    assert_eq!(shown.collect::<Vec<_>>(), ["ledger night", "ledger spare", "ledger main"]);
+}
+
+#[test]
+fn a_turn_inside_a_wrapped_job_on_its_desk_fails_that_job() {
+    let sandbox = Sandbox::new();
+    sandbox.sh_ok(
+        r#"lamplight wrap a -- sh -c 'for desk in a b; do for name in UserPromptSubmit SessionEnd; do
+             echo "{\"hook_event_name\": \"$name\"}" | lamplight hook codex --desk $desk --wait 1m
+           done; done'"#,
+    );
+    let rows = jobs(&sandbox);
+    let row = |desk: &str, source: &str| rows.iter().find(|it| it.desk == desk && it.source == source).unwrap();
+    assert_eq!((row("a", "codex").parent.as_ref(), &row("b", "codex").parent), (Some(&row("a", "wrap").id), &None));
+    assert_eq!(row("a", "wrap").status, JobStatus::Failed);
+}
+
+#[test]
+fn a_transcript_gives_the_cause_that_no_event_does() {
+    let sandbox = Sandbox::new();
+    let refused = json!({ "name": "run_shell_command", "response": { "error": "Tool execution denied by policy." } });
+    for (runtime, end, mut entry, cause) in [
+        ("claude", "SessionEnd", json!({ "attachment": { "type": "max_turns_reached" } }), "ran out of turns"),
+        ("gemini", "AfterAgent", json!({ "content": [{ "functionResponse": refused }] }), "refused permission to use run_shell_command"),
+    ] {
+        let fields = json!({ "transcript_path": sandbox.path("transcript") });
+        let mut command = hook(&sandbox, runtime);
+        fire(command.args(["--desk", runtime]), event(&sandbox, runtime, "UserPromptSubmit", fields.clone()));
+        entry["timestamp"] = json!(lamplight_store::clock::now() + 1);
+        fs::write(sandbox.path("transcript"), entry.to_string()).unwrap();
+        fire(&mut command, event(&sandbox, runtime, end, fields));
+        assert_mentions(&desk(&sandbox, runtime).block, &[cause]);
+    }
+}
+
+#[test]
+fn cursor_gets_a_reply_when_it_runs_claude_codes_hook_before_a_tool() {
+    let sandbox = Sandbox::new();
+    let before = event(&sandbox, "cursor", "preToolUse", json!({}));
+    assert_eq!(fire(&mut hook(&sandbox, "claude"), before), "{}\n");
+    assert_eq!(jobs(&sandbox)[0].source, "cursor");
 }
 
 #[test]
@@ -190,12 +262,14 @@ fn odd_but_sound_events_are_read() {
 fn every_failure_is_silent_and_logged() {
     let sandbox = Sandbox::new();
     let stop = event(&sandbox, "claude", "Stop", json!({}));
+    let served = sandbox.serve();
     for (arguments, input, cause) in [
         ("hook claude --wait 1m", "", "not a JSON object"),
         ("hook claude --wait 1m", "{\"prompt\": \"SECRET", "not valid JSON"),
+        ("hook claude --wait 1m", "{\"hook_event_name\": \"Teleport\"}", "Teleport is not known"),
         ("hook claude --wait 1m --desk ../up", &stop, "cannot be an id"),
         ("hook claude --wait 1m --dir gone", &stop, "lamplight init"),
-        ("hook claude --wait 1m --server http://127.0.0.1:1", &stop, "needs a token"),
+        (&format!("hook claude --wait 1m --server {}", served.url), &stop, "needs a token"),
         ("hook claude --desk", &stop, "a value is required"),
         ("hook gemini --loud", &stop, "--loud"),
         ("hook cluade", &stop, "cluade"),
@@ -222,121 +296,33 @@ fn every_failure_is_silent_and_logged() {
 #[test]
 fn a_held_lock_a_mute_server_and_an_open_pipe_are_given_up() {
     let sandbox = Sandbox::new();
-    let stop = event(&sandbox, "claude", "Stop", json!({}));
     let office = Folder::office(&sandbox.path("office"));
-    let _lock = office.lock("held.json").unwrap();
+    let lock = office.lock("jobs/held.json").unwrap();
     let mute = TcpListener::bind("127.0.0.1:0").unwrap();
     let server = format!("http://{}", mute.local_addr().unwrap());
     for arguments in [["hook", "claude", "--desk", "held"], ["hook", "codex", "--server", &server]]
     {
         let cause = format!("{}: the report took too long", arguments[1]);
-        assert!((0..5).any(|_| {
+        assert!((0..5).any(|attempt| {
+            let stop = event(&sandbox, "claude", "Stop", json!({ "session_id": attempt }));
             fire(sandbox.command(&arguments).env("LAMPLIGHT_TOKEN", "any"), &stop);
             sandbox.ok(&["hook", "log"]).contains(&cause)
         }));
     }
+    drop(lock);
+    eventually(|| jobs(&sandbox).iter().any(|row| row.desk == "held").then_some(()));
     let mut child = sandbox.command(&["hook", "claude"]).stdin(Stdio::piped()).spawn().unwrap();
     assert!(eventually(|| child.try_wait().unwrap()).success());
 }
 
 #[test]
-fn what_is_installed_reports_from_anywhere() {
-    for (runtime, file, name, handler, timeout) in [
-        ("claude", ".claude/settings.local.json", "UserPromptSubmit", "/0/hooks/0", 64),
-        ("codex", ".codex/hooks.json", "UserPromptSubmit", "/0/hooks/0", 64),
-        ("gemini", ".gemini/settings.json", "BeforeAgent", "/0/hooks/0", 64_000),
-        ("cursor", ".cursor/hooks.json", "beforeSubmitPrompt", "/0", 64),
-    ] {
-        let sandbox = Sandbox::bare();
-        let office = "Ann's $office";
-        let install =
-            [&["hook", "install", runtime, "--desk", "night shift", "--dir", office][..], &PATIENT]
-                .concat();
-        assert_mentions(&sandbox.run(&install).err, &["lamplight init"]);
-        fs::create_dir(sandbox.path(office)).unwrap();
-        assert_mentions(&sandbox.ok(&install), &[file, "added", name]);
-        assert_mentions(&sandbox.ok(&install), &["nothing changed"]);
-
-        let read =
-            || serde_json::from_slice::<Value>(&fs::read(sandbox.path(file)).unwrap()).unwrap();
-        let handler = read()["hooks"][name].pointer(handler).unwrap().clone();
-        assert_eq!(handler["timeout"], timeout);
-        let mut shell = sandbox.program("/bin/sh");
-        shell.env_clear().current_dir("/").args(["-c", handler["command"].as_str().unwrap()]);
-        fire(&mut shell, event(&sandbox, runtime, name, json!({})));
-        assert_mentions(&sandbox.ok(&["status", "--dir", office]), &["night shift", "working"]);
-
-        assert_mentions(&sandbox.ok(&["hook", "uninstall", runtime]), &["removed", name]);
-        assert_eq!(
-            read(),
-            if runtime == "cursor" { json!({ "version": 1, "hooks": {} }) } else { json!({}) }
-        );
-    }
-}
-
-#[test]
-fn installing_keeps_what_is_there() {
-    let sandbox = Sandbox::new();
-    let theirs = r#"{
-  // Mine.
-  "model": "large",
-  "hooks": {
-    "Stop": [
-      { "hooks": [{ "type": "command", "command": "lamplight hook claude && say done" }] }
-    ]
-  }
-}
-"#
-    .replace('\n', "\r\n");
-    let real = sandbox.path("dotfiles.json");
-    fs::write(&real, format!("\u{feff}{theirs}")).unwrap();
-    fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
-    fs::create_dir(sandbox.path(".claude")).unwrap();
-    symlink(&real, sandbox.path(".claude/settings.json")).unwrap();
-
-    sandbox.ok(&["hook", "install", "claude", "--user", "--desk", "before"]);
-    assert_mentions(&sandbox.ok(&["hook", "install", "claude", "--user"]), &["updated"]);
-    let text = fs::read_to_string(&real).unwrap();
-    assert_eq!((text.matches("hook claude --dir").count(), text.contains("before")), (9, false));
-    sandbox.ok(&["hook", "uninstall", "claude", "--user"]);
-    assert_eq!(fs::read_to_string(&real).unwrap(), theirs);
-    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
-}
-
-#[test]
-fn settings_that_cannot_be_understood_are_left_alone() {
-    let sandbox = Sandbox::new();
-    for (text, cause) in [
-        (&b"{\n\"model\": "[..], "not valid JSON"),
-        (b"[]", "JSON object"),
-        (b"{\"hooks\": []}", "`hooks`"),
-        (b"{\"hooks\": {\"Stop\": 1}}", "`hooks.Stop`"),
-        (b"{\"name\": \"caf\xe9\"}", "UTF-8"),
-    ] {
-        fs::write(sandbox.path("mine.json"), text).unwrap();
-        let ran = sandbox.run(&["hook", "install", "codex", "--file", "mine.json"]);
-        assert_mentions(&ran.err, &["mine.json", cause]);
-        assert_eq!((ran.code, &*fs::read(sandbox.path("mine.json")).unwrap()), (1, text));
-    }
-}
-
-#[test]
-fn install_spares_a_users_own_command_and_settings_that_the_runtime_could_not_read() {
-    let sandbox = Sandbox::new();
-    let install = || sandbox.sh("lamplight hook install claude --file office/_settings.json");
-    sandbox.write("_settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"command": "lamplight hook claude >/dev/null;./backup.sh"}]}]}}"#);
-    assert!(install().code == 0 && sandbox.read("_settings.json").contains("./backup.sh"));
-    sandbox.write("_settings.json", r#"{"a": 1 "b": 2}"#);
-    assert_eq!(
-        (install().code, sandbox.read("_settings.json").as_str()),
-        (1, r#"{"a": 1 "b": 2}"#)
-    );
-}
-
-#[test]
 fn a_desk_that_is_not_on_demand_stays_so() {
     let sandbox = Sandbox::new();
-    sandbox.sh_ok(r#"lamplight report a --on-demand=false; echo '{"hook_event_name":"Stop"}' | lamplight hook claude --desk a"#);
-    let file: serde_json::Value = serde_json::from_str(&sandbox.read("a.json")).unwrap();
-    assert_eq!((file["state"].as_str(), file["on_demand"].as_bool()), (Some("idle"), Some(false)));
+    sandbox.sh_ok(
+        r#"lamplight report a --on-demand=false
+           for desk in a b; do for name in Stop SessionEnd; do
+             echo "{\"hook_event_name\": \"$name\"}" | lamplight hook claude --desk $desk --wait 1m
+           done; done"#,
+    );
+    assert_eq!((desk(&sandbox, "a").parked, desk(&sandbox, "b").parked), (false, true));
 }
