@@ -6,6 +6,7 @@ import path from "node:path";
 import { BINARY } from "../../support/binary";
 import type { Office } from "../../support/office";
 import { PASSWORD, Server } from "../../support/server";
+import { endTurn } from "../hooks";
 import { busyOffice, DESK, PRODUCER, RUN } from "../offices";
 import { amount, type Timing } from "../row";
 import { affordable, elapsed, median, sample } from "../sampling";
@@ -114,7 +115,7 @@ async function lamplightCases(office: Office, alertTarget: Stub): Promise<Case[]
   };
   const hook = (runtime: string, hook_event_name: string): Omit<Case, "scope"> => {
     const input = file(`${runtime}-event.json`, JSON.stringify({ session_id: "s1", cwd: office.root, hook_event_name }));
-    return { command: `hook ${runtime}`, rest: `--desk ${DESK}`, input };
+    return { command: `hook ${runtime}`, rest: `--desk ${DESK}`, input, prepare: endTurn(runtime, DESK) };
   };
   const settings = "claude --file ../settings.json";
   const key = (await office.run("receipt", "key", SIGNER)).trim().split("\n").find((line) => !line.startsWith("-----"));
@@ -137,6 +138,7 @@ async function lamplightCases(office: Office, alertTarget: Stub): Promise<Case[]
     { ...hook("claude", "UserPromptSubmit"), scope: "desk" },
     { ...hook("codex", "UserPromptSubmit"), scope: "desk" },
     { ...hook("gemini", "BeforeAgent"), scope: "desk" },
+    { ...hook("opencode", "UserPromptSubmit"), scope: "desk" },
     { ...hook("cursor", "beforeSubmitPrompt"), scope: "desk" },
     { command: "note show", scope: "desk" },
     { command: "note decision", rest: `Cents --as ${DESK}`, scope: "desk" },

@@ -6,6 +6,7 @@ import { deskId } from "../../support/generated-office";
 import type { Office } from "../../support/office";
 import { generatedRun, runText, writeRun } from "../../support/runs";
 import { timeSyncs } from "../disk";
+import { endTurn } from "../hooks";
 import { busyOffice } from "../offices";
 import { amount, atMost, type Row } from "../row";
 import { hyperfine } from "../tools";
@@ -23,13 +24,13 @@ export async function* measure(): AsyncIterable<Row> {
     const note = `${amount(whole, "ms")} less ${amount(sync, "ms")}`;
     yield atMost(`\`report\`, less the disk's sync, ${amount(desks, "desks")}`, whole - sync, 10, "ms", note);
 
-    // A prompt, because a repeated tool event would skip the write.
+    // A prompt with no witness to leave it to, so that the hook itself writes the report.
     const event = path.join(office.root, "event.json");
     writeFileSync(event, JSON.stringify({ session_id: "s1", cwd: office.root, hook_event_name: "UserPromptSubmit" }));
-    const hook = await hyperfine(office, RUNS, [BINARY, "hook", "claude", "--desk", deskId(7)], { input: event });
+    const hook = await hyperfine(office, RUNS, [BINARY, "hook", "claude", "--desk", deskId(7)], { input: event, prepare: endTurn("claude", deskId(7)) });
     // A hook exits 0 even when it fails.
-    const written = readFileSync(path.join(office.dir, `${deskId(7)}.json`), "utf8");
-    if (!written.includes("hook_memory")) throw new Error("The hook did not report.");
+    const written = readFileSync(path.join(office.dir, "jobs", `${deskId(7)}.json`), "utf8");
+    if (!written.includes('"claude"')) throw new Error("The hook did not report.");
     const hookNote = `${amount(hook, "ms")} less ${amount(sync, "ms")}`;
     yield atMost(`\`hook\`, less the disk's sync, ${amount(desks, "desks")}`, hook - sync, 10, "ms", hookNote);
 

@@ -22,6 +22,7 @@ const MOST_UNSENT: usize = 32;
 const TRANSCRIPT_TAIL: u64 = 64 << 10;
 
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Record {
     /// Fixed at the first event, since an agent changes directory as it works.
     pub desk: String,

@@ -102,13 +102,18 @@ fn install_spares_a_users_own_command_and_settings_that_the_runtime_could_not_re
 fn installing_brings_the_settings_of_a_release_up_to_date() {
     let sandbox = Sandbox::new();
     let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.1.0/settings");
-    for (runtime, added) in [("claude", "Interrupt"), ("codex", "SubagentStop"), ("gemini", "BeforeTool")] {
+    for (runtime, added) in
+        [("claude", "Interrupt"), ("codex", "SubagentStop"), ("gemini", "BeforeTool")]
+    {
         let old = fs::read(format!("{fixtures}/{runtime}.json")).unwrap();
         fs::write(sandbox.path("mine.json"), old).unwrap();
         let printed = sandbox.ok(&["hook", "install", runtime, "--file", "mine.json", "--words"]);
         assert_mentions(&printed, &["added", added, "updated", "SessionStart"]);
         let text = fs::read_to_string(sandbox.path("mine.json")).unwrap();
-        assert_eq!(text.matches("\"command\":").count(), text.matches("--words --all-events").count());
+        assert_eq!(
+            text.matches("\"command\":").count(),
+            text.matches("--words --all-events").count()
+        );
     }
 }
 
@@ -116,11 +121,20 @@ fn installing_brings_the_settings_of_a_release_up_to_date() {
 fn opencode_gets_a_plugin_and_nobody_elses_is_touched() {
     let sandbox = Sandbox::new();
     for (option, file) in [("--desk=a", ".opencode"), ("--user", ".config/opencode")] {
-        let (install, file) = (["hook", "install", "opencode", option], sandbox.path(file).join("plugins/lamplight.js"));
+        let (install, file) = (
+            ["hook", "install", "opencode", option],
+            sandbox.path(file).join("plugins/lamplight.js"),
+        );
         assert_mentions(&sandbox.ok(&install), &["added the plugin"]);
         assert_mentions(&sandbox.ok(&install), &["nothing changed"]);
-        assert_mentions(&sandbox.ok(&[&install[..], &["--words"]].concat()), &["updated the plugin"]);
-        assert_mentions(&fs::read_to_string(&file).unwrap(), &[r#"/lamplight","hook","opencode","--dir""#]);
+        assert_mentions(
+            &sandbox.ok(&[&install[..], &["--words"]].concat()),
+            &["updated the plugin"],
+        );
+        assert_mentions(
+            &fs::read_to_string(&file).unwrap(),
+            &[r#"/lamplight","hook","opencode","--dir""#],
+        );
         let uninstall = ["hook", "uninstall", "opencode", "--file", file.to_str().unwrap()];
         assert_mentions(&sandbox.ok(&uninstall), &["removed the plugin"]);
         assert!(!file.exists());

@@ -68,7 +68,8 @@ fn desk(sandbox: &Sandbox, id: &str) -> Desk {
 
 /// The open jobs first, and then the newest.
 fn jobs(sandbox: &Sandbox) -> Vec<JobRow> {
-    serde_json::from_str(&sandbox.sh_ok("LAMPLIGHT_SERVER= lamplight jobs --json --dir office")).unwrap()
+    serde_json::from_str(&sandbox.sh_ok("LAMPLIGHT_SERVER= lamplight jobs --json --dir office"))
+        .unwrap()
 }
 
 /// Each step is an event, its fields, and the state and words that the desk must then show.
@@ -84,7 +85,10 @@ fn follow(runtime: &str, steps: &[(&str, Value, State, &str)]) {
             let shown = if *state == Blocked { &desk.block } else { &desk.doing };
             assert_eq!(if desk.parked { Some(Parked) } else { desk.state }, Some(*state), "{name}");
             assert_mentions(shown, &[words]);
-            assert!(desk.problems.is_empty() && sandbox.sh("grep -rD skip SECRET office state").code == 1);
+            assert!(
+                desk.problems.is_empty()
+                    && sandbox.sh("grep -rD skip SECRET office state").code == 1
+            );
         }
     });
 }
@@ -106,7 +110,12 @@ fn claude_reaches_the_board() {
                 "fix/refunds: Bash",
             ),
             ("SubagentStop", json!({ "agent_id": "a2" }), Working, "fix/refunds: Bash"),
-            ("StopFailure", json!({ "error": "rate_limit" }), Blocked, "the API failed: rate limit"),
+            (
+                "StopFailure",
+                json!({ "error": "rate_limit" }),
+                Blocked,
+                "the API failed: rate limit",
+            ),
             ("UserPromptSubmit", json!({ "session_title": "Refunds" }), Blocked, "rate limit"),
             ("Stop", json!({ "background_tasks": [] }), Idle, "Refunds"),
             ("SessionEnd", json!({ "reason": "other" }), Parked, ""),
@@ -179,12 +188,14 @@ fn conversations_that_fire_at_once_are_all_kept() {
 fn one_conversations_hooks_that_fire_at_once_are_all_kept() {
     let sandbox = Sandbox::new();
     let request = |file: u8| {
-        let fields = json!({ "tool_name": "Edit", "tool_input": { "file_path": file.to_string() } });
+        let fields =
+            json!({ "tool_name": "Edit", "tool_input": { "file_path": file.to_string() } });
         event(&sandbox, "claude", "PermissionRequest", fields)
     };
     let mut command = hook(&sandbox, "claude");
     fire(&mut command, event(&sandbox, "claude", "UserPromptSubmit", json!({})));
-    let children: Vec<_> = (0..12).map(|file| start(&mut command, request(file).as_bytes())).collect();
+    let children: Vec<_> =
+        (0..12).map(|file| start(&mut command, request(file).as_bytes())).collect();
     children.into_iter().for_each(|mut child| assert!(child.wait().unwrap().success()));
     assert_eq!(jobs(&sandbox)[0].waits.len(), 12);
 }
@@ -197,10 +208,16 @@ fn worktrees_share_their_repositorys_desk_and_name_their_branches() {
          git worktree add -q ../spare; git clone -q --bare . ../far/ledger.git; git -C ../far/ledger.git worktree add -q ../night",
     );
     for folder in ["ledger", "spare", "far/night"] {
-        let prompt = event(&sandbox, "claude", "UserPromptSubmit", json!({ "session_id": folder, "cwd": sandbox.path(folder) }));
+        let prompt = event(
+            &sandbox,
+            "claude",
+            "UserPromptSubmit",
+            json!({ "session_id": folder, "cwd": sandbox.path(folder) }),
+        );
         fire(hook(&sandbox, "claude").env("CLAUDE_PROJECT_DIR", sandbox.path(folder)), prompt);
     }
-    let shown = jobs(&sandbox).into_iter().map(|row| format!("{} {}", row.desk, row.branch.unwrap()));
+    let shown =
+        jobs(&sandbox).into_iter().map(|row| format!("{} {}", row.desk, row.branch.unwrap()));
     assert_eq!(shown.collect::<Vec<_>>(), ["ledger night", "ledger spare", "ledger main"]);
 }
 
@@ -213,8 +230,13 @@ fn a_turn_inside_a_wrapped_job_on_its_desk_fails_that_job() {
            done; done'"#,
     );
     let rows = jobs(&sandbox);
-    let row = |desk: &str, source: &str| rows.iter().find(|it| it.desk == desk && it.source == source).unwrap();
-    assert_eq!((row("a", "codex").parent.as_ref(), &row("b", "codex").parent), (Some(&row("a", "wrap").id), &None));
+    let row = |desk: &str, source: &str| {
+        rows.iter().find(|it| it.desk == desk && it.source == source).unwrap()
+    };
+    assert_eq!(
+        (row("a", "codex").parent.as_ref(), &row("b", "codex").parent),
+        (Some(&row("a", "wrap").id), &None)
+    );
     assert_eq!(row("a", "wrap").status, JobStatus::Failed);
 }
 
@@ -223,12 +245,25 @@ fn a_transcript_gives_the_cause_that_no_event_does() {
     let sandbox = Sandbox::new();
     let refused = json!({ "name": "run_shell_command", "response": { "error": "Tool execution denied by policy." } });
     for (runtime, end, mut entry, cause) in [
-        ("claude", "SessionEnd", json!({ "attachment": { "type": "max_turns_reached" } }), "ran out of turns"),
-        ("gemini", "AfterAgent", json!({ "content": [{ "functionResponse": refused }] }), "refused permission to use run_shell_command"),
+        (
+            "claude",
+            "SessionEnd",
+            json!({ "attachment": { "type": "max_turns_reached" } }),
+            "ran out of turns",
+        ),
+        (
+            "gemini",
+            "AfterAgent",
+            json!({ "content": [{ "functionResponse": refused }] }),
+            "refused permission to use run_shell_command",
+        ),
     ] {
         let fields = json!({ "transcript_path": sandbox.path("transcript") });
         let mut command = hook(&sandbox, runtime);
-        fire(command.args(["--desk", runtime]), event(&sandbox, runtime, "UserPromptSubmit", fields.clone()));
+        fire(
+            command.args(["--desk", runtime]),
+            event(&sandbox, runtime, "UserPromptSubmit", fields.clone()),
+        );
         entry["timestamp"] = json!(lamplight_store::clock::now() + 1);
         fs::write(sandbox.path("transcript"), entry.to_string()).unwrap();
         fire(&mut command, event(&sandbox, runtime, end, fields));

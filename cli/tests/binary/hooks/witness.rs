@@ -25,7 +25,12 @@ impl<'a> Agent<'a> {
         let program = sandbox.path("codex");
         let _ = symlink("/bin/sh", &program);
         let mut command = sandbox.program(program.to_str().unwrap());
-        command.args(["-c", r#"exec 7>&1; while read -r line; do eval "$line"; echo; done"#, "codex", mode]);
+        command.args([
+            "-c",
+            r#"exec 7>&1; while read -r line; do eval "$line"; echo; done"#,
+            "codex",
+            mode,
+        ]);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(process.stdout.take().unwrap());
         let hook = format!("lamplight hook codex --desk ledger --wait 1m --all-events {options}");
@@ -57,7 +62,8 @@ fn witnesses(sandbox: &Sandbox) -> Vec<Pid> {
     let start = format!("hook\0witness\0{}", sandbox.path("").canonicalize().unwrap().display());
     let witness = |entry: fs::DirEntry| {
         let arguments = fs::read_to_string(entry.path().join("cmdline")).ok()?;
-        Pid::from_raw(entry.file_name().to_str()?.parse().ok()?).filter(|_| arguments.contains(&start))
+        Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)
+            .filter(|_| arguments.contains(&start))
     };
     fs::read_dir("/proc").unwrap().flatten().filter_map(witness).collect()
 }
@@ -120,7 +126,10 @@ fn an_approved_command_is_seen_running() {
         (jobs(&sandbox)[0].waits.len() == 1).then_some(())
     });
     agent.fire("PostToolUse", call("cd SECRET && sleep 3"));
-    assert_eq!((jobs(&sandbox)[0].status, sandbox.sh("grep -rD skip SECRET office state").code), (Waiting, 1));
+    assert_eq!(
+        (jobs(&sandbox)[0].status, sandbox.sh("grep -rD skip SECRET office state").code),
+        (Waiting, 1)
+    );
     agent.fire("Interrupt", json!({}));
     await_jobs(&sandbox, &[Stopped]);
 }
@@ -171,7 +180,8 @@ fn git_is_never_run_while_the_agent_waits() {
     );
     // No commit can end until the test allows it.
     let gate = sandbox.path("office/.git/hooks/pre-commit");
-    fs::write(&gate, "#!/bin/sh\nwhile [ -e ../hub.git ] && [ ! -e ../open ]; do sleep 0.1; done").unwrap();
+    fs::write(&gate, "#!/bin/sh\nwhile [ -e ../hub.git ] && [ ! -e ../open ]; do sleep 0.1; done")
+        .unwrap();
     fs::set_permissions(&gate, fs::Permissions::from_mode(0o755)).unwrap();
     let mut agent = Agent::start(&sandbox, "exec", "--commit --push");
     for name in ["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"] {

@@ -15,6 +15,7 @@ const MOST_REFUSED: usize = 4;
 const CROSSING: i64 = 1_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Calls {
     open: Vec<Call>,
     /// The latest, with when each ended, to know late events by.

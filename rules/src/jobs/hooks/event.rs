@@ -84,6 +84,7 @@ pub enum Finding {
 
 /// What is known of a conversation apart from its events.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Circumstances {
     pub runtime: Runtime,
     pub attendance: Attendance,

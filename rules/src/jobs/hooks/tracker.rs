@@ -24,6 +24,7 @@ const INTERRUPTED: &str = "it was interrupted, as by a signal";
 
 /// All that is remembered of a conversation. Each method returns the jobs to send, in order.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Tracker {
     id: u64,
     /// The caller keeps these up to date.
@@ -52,7 +53,7 @@ impl Tracker {
         match (&event.step, event.agent) {
             (Step::Opened, _) | (Step::Closed(_) | Step::SetAside, Some(_)) => {}
             (Step::Closed(finding), None) => self.close(finding.clone(), now),
-            (Step::SetAside, None) => self.presume(Outcome::Stopped, None, now),
+            (Step::SetAside, None) => self.take_in(Finding::Interrupted, now),
             (Step::Prompted, None) => jobs = self.prompt(event, now),
             (Step::Finished(_) | Step::Failed(_) | Step::Interrupted, Some(agent)) => {
                 self.end_subagent(agent, now);
@@ -326,7 +327,7 @@ impl Tracker {
             Attendance::Headless => (Outcome::Failed, Some(INTERRUPTED.to_owned())),
             _ => (Outcome::Stopped, None),
         };
-        if let Some(turn) = self.turn.as_mut().filter(|turn| turn.is_open() || turn.is_presumed) {
+        if let Some(turn) = self.turn_to_end(now) {
             // Those that live on will be heard from again.
             turn.subagents.clear();
             turn.verdict = Some((outcome, summary.clone()));

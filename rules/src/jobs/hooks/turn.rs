@@ -20,6 +20,7 @@ const LONG_PATIENCE: Period = Period::from_seconds(15 * MINUTE);
 const MOST_SUBAGENTS: usize = 64;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Turn {
     pub job: Job,
     /// The description that was last given out.

@@ -20,7 +20,9 @@ fn an_unattended_turn_that_closes_without_its_end_has_failed_until_another_is_do
         for attendance in [Attendance::Headless, Attendance::Unknown] {
             let mut desk = Desk::new(circumstances(runtime, attendance));
             desk.says(events).is(&[Failed]).passes(10 * DAY).needs("it");
-            desk.open(circumstances(runtime, Attendance::Attended)).says("UserPromptSubmit Stop").needs("it");
+            desk.open(circumstances(runtime, Attendance::Attended))
+                .says("UserPromptSubmit Stop")
+                .needs("it");
             desk.open(circumstances(runtime, attendance)).says("UserPromptSubmit").needs("it");
             desk.says("Stop SessionEnd").is_calm();
         }
@@ -30,8 +32,18 @@ fn an_unattended_turn_that_closes_without_its_end_has_failed_until_another_is_do
 #[test]
 fn a_person_who_interrupts_denies_or_leaves_alerts_nobody() {
     attended(Claude).says("UserPromptSubmit Interrupt").is(&[Stopped]).is_calm();
-    attended(Codex).says("UserPromptSubmit").asks("rm x").says("Interrupt").is(&[Stopped]).is_calm();
-    attended(Claude).says("UserPromptSubmit").asks("rm x").says("SessionEnd").is(&[Stopped]).is_calm();
+    attended(Codex)
+        .says("UserPromptSubmit")
+        .asks("rm x")
+        .says("Interrupt")
+        .is(&[Stopped])
+        .is_calm();
+    attended(Claude)
+        .says("UserPromptSubmit")
+        .asks("rm x")
+        .says("SessionEnd")
+        .is(&[Stopped])
+        .is_calm();
     attended(Gemini).says("BeforeAgent").passes(5).says("BeforeAgent").is(&[Stopped, Running]);
     let aborted = with(named("stop"), "status", "aborted");
     attended(Cursor).says("beforeSubmitPrompt").hear(aborted).is(&[Stopped]);
@@ -42,7 +54,11 @@ fn the_runtimes_own_word_corrects_an_ending_that_was_inferred() {
     headless(Claude).says("UserPromptSubmit SessionEnd").hear(rate_limit()).needs("rate limit");
     headless(Gemini).says("BeforeAgent").is_killed().is(&[Lost]).says("SessionEnd").is(&[Failed]);
     headless(Gemini).says("BeforeAgent SessionEnd AfterAgent").is(&[Done]);
-    headless(Claude).says("UserPromptSubmit").hear(rate_limit()).says("Stop SessionEnd").is(&[Failed]);
+    headless(Claude)
+        .says("UserPromptSubmit")
+        .hear(rate_limit())
+        .says("Stop SessionEnd")
+        .is(&[Failed]);
 }
 
 #[test]
@@ -54,7 +70,10 @@ fn an_attended_failure_is_mended_only_by_its_own_conversation() {
     };
     failed().says("UserPromptSubmit").is_calm();
     failed().hear(with(named("SessionEnd"), "reason", "clear")).is_calm();
-    failed().hear(by_subagent(named("SubagentStop"))).says("PreCompact SessionStart").needs("rate limit");
+    failed()
+        .hear(by_subagent(named("SubagentStop")))
+        .says("PreCompact SessionStart")
+        .needs("rate limit");
     failed().hear(with(named("SessionEnd"), "reason", "resume")).needs("rate limit");
     failed().hear(by_subagent(bash("PreToolUse", "ls"))).needs("rate limit");
     let other = circumstances(Claude, Attendance::Attended);
@@ -98,7 +117,11 @@ fn with_no_witness_only_silence_outside_a_tool_is_a_loss() {
 
 #[test]
 fn silence_needs_attention_only_where_an_interrupt_would_have_been_reported() {
-    attended(Claude).says("UserPromptSubmit").passes(16 * MINUTE).is(&[Quiet]).needs("no word for 15m");
+    attended(Claude)
+        .says("UserPromptSubmit")
+        .passes(16 * MINUTE)
+        .is(&[Quiet])
+        .needs("no word for 15m");
     attended(Gemini).says("BeforeAgent").passes(16 * MINUTE).is(&[Quiet]).is_calm();
     let mut desk = attended(Claude);
     desk.says("UserPromptSubmit").hear(bash("PreToolUse", "make")).passes(HOUR).is(&[Running]);
@@ -114,12 +137,19 @@ fn a_turn_lasts_as_long_as_its_subagents() {
     let mut desk = headless(Claude);
     desk.says("UserPromptSubmit").hear(by_subagent(named("SubagentStart")));
     desk.hear(stop_leaving("subagent")).passes(HOUR).is(&[Running]);
-    desk.hear(by_subagent(named("SubagentStop"))).is(&[Running]).hear(woken).passes(MINUTE).is(&[Running]);
+    desk.hear(by_subagent(named("SubagentStop")))
+        .is(&[Running])
+        .hear(woken)
+        .passes(MINUTE)
+        .is(&[Running]);
     desk.hear(with(named("Stop"), "background_tasks", json!([]))).is(&[Done]);
 
     let parent_has_stopped = |mut desk: Desk| {
         desk.says("UserPromptSubmit").hear(by_subagent(named("SubagentStart")));
-        desk.hear(by_subagent(named("UserPromptSubmit"))).says("Stop").passes(10 * MINUTE).is(&[Running]);
+        desk.hear(by_subagent(named("UserPromptSubmit")))
+            .says("Stop")
+            .passes(10 * MINUTE)
+            .is(&[Running]);
         desk
     };
     let end = || by_subagent(named("SubagentStop"));

@@ -16,7 +16,11 @@ fn arguments(text: &str) -> Vec<String> {
 fn a_command_is_recognised_however_it_is_run_but_not_where_it_is_only_mentioned() {
     for (command, process, is_running) in [
         ("touch x && sleep 180", "sleep|180", true),
-        ("echo 'a b'; read x", r#"/bin/bash|-c|source s && eval 'echo '"'"'a b'"'"'; read x'"#, true),
+        (
+            "echo 'a b'; read x",
+            r#"/bin/bash|-c|source s && eval 'echo '"'"'a b'"'"'; read x'"#,
+            true,
+        ),
         ("cd web && CI=1 npm test > out.txt", "node|/usr/bin/npm|test", true),
         ("npm test", "npm test", true),
         ("./scripts/build.sh \"$NAME\"", "/bin/sh|./scripts/build.sh|ledger", true),
@@ -26,18 +30,26 @@ fn a_command_is_recognised_however_it_is_run_but_not_where_it_is_only_mentioned(
         ("git push", "git|status", false),
         ("&&", "sh|-c|&&", false),
     ] {
-        assert_eq!(Fingerprint::of(command).is_run_by(&arguments(process)), is_running, "{command}");
+        assert_eq!(
+            Fingerprint::of(command).is_run_by(&arguments(process)),
+            is_running,
+            "{command}"
+        );
     }
 }
 
 #[test]
 fn a_process_that_another_tool_accounts_for_approves_nothing() {
     let mut desk = attended(Claude);
-    desk.says("UserPromptSubmit").hear(by_subagent(bash("PreToolUse", "make"))).asks("./clean && make");
+    desk.says("UserPromptSubmit")
+        .hear(by_subagent(bash("PreToolUse", "make")))
+        .asks("./clean && make");
     let awaited = desk.tracker().awaited_commands().remove(0);
     assert!(!awaited.command.is_run_by(&arguments("make")));
     assert!(awaited.command.is_run_by(&arguments("./clean")));
-    desk.act(|tracker, now| tracker.approve(&awaited.wait, now)).passes(3_600).is(&[JobStatus::Running]);
+    desk.act(|tracker, now| tracker.approve(&awaited.wait, now))
+        .passes(3_600)
+        .is(&[JobStatus::Running]);
 }
 
 #[test]
@@ -79,18 +91,45 @@ fn a_transcript_gives_the_endings_of_this_turn_and_none_of_its_text() {
     let said = |kind: &str, text: &str| json!({ "type": kind, "message": { "content": [{ "text": text }] } });
     let error = json!({ "message": "SECRET", "codex_error_info": "usage_limit_exceeded" });
     for (runtime, entry, finding) in [
-        (Claude, said("user", "[Request interrupted by user for tool use]"), Some(Finding::Interrupted)),
+        (
+            Claude,
+            said("user", "[Request interrupted by user for tool use]"),
+            Some(Finding::Interrupted),
+        ),
         (Claude, said("assistant", "[Request interrupted by user]"), None),
-        (Claude, json!({ "isApiErrorMessage": true, "error": "server_error" }), failed("the API failed: server error")),
-        (Claude, json!({ "attachment": { "type": "max_turns_reached" } }), failed("it ran out of turns")),
-        (Codex, json!({ "type": "event_msg", "payload": { "type": "task_complete", "error": error } }), failed("the API failed: usage limit exceeded")),
+        (
+            Claude,
+            json!({ "isApiErrorMessage": true, "error": "server_error" }),
+            failed("the API failed: server error"),
+        ),
+        (
+            Claude,
+            json!({ "attachment": { "type": "max_turns_reached" } }),
+            failed("it ran out of turns"),
+        ),
+        (
+            Codex,
+            json!({ "type": "event_msg", "payload": { "type": "task_complete", "error": error } }),
+            failed("the API failed: usage limit exceeded"),
+        ),
         (Codex, json!({ "type": "event_msg", "payload": { "type": "task_complete" } }), None),
-        (Gemini, json!({ "type": "info", "content": "Request cancelled." }), Some(Finding::Interrupted)),
+        (
+            Gemini,
+            json!({ "type": "info", "content": "Request cancelled." }),
+            Some(Finding::Interrupted),
+        ),
         (Gemini, json!({ "type": "gemini", "content": "Request cancelled." }), None),
-        (Gemini, json!({ "type": "error", "content": "[API Error: SECRET]" }), failed("the API failed")),
+        (
+            Gemini,
+            json!({ "type": "error", "content": "[API Error: SECRET]" }),
+            failed("the API failed"),
+        ),
     ] {
         let at = Moment::start_of(noon());
-        let tail = format!("cut off\"}}\n{}\n{{\"$set\":{{}}}}\n", with(entry, "timestamp", at.to_string()));
+        let tail = format!(
+            "cut off\"}}\n{}\n{{\"$set\":{{}}}}\n",
+            with(entry, "timestamp", at.to_string())
+        );
         assert_eq!(transcript::finding(runtime, tail.as_bytes(), at + -1), finding, "{tail}");
         assert_eq!(transcript::finding(runtime, tail.as_bytes(), at + 1), None);
     }

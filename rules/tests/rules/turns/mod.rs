@@ -61,13 +61,24 @@ fn by_subagent(event: Value) -> Value {
 }
 
 fn stop_leaving(kind: &str) -> Value {
-    with(named("Stop"), "background_tasks", json!([{ "id": "helper", "type": kind, "status": "running" }]))
+    with(
+        named("Stop"),
+        "background_tasks",
+        json!([{ "id": "helper", "type": kind, "status": "running" }]),
+    )
 }
 
 impl Desk {
     fn new(circumstances: Circumstances) -> Self {
         let (file, now) = (JobsFile::default(), Moment::start_of(noon()));
-        let mut desk = Self { trackers: Vec::new(), current: 0, file, now, keeps_words: false, sent: Vec::new() };
+        let mut desk = Self {
+            trackers: Vec::new(),
+            current: 0,
+            file,
+            now,
+            keeps_words: false,
+            sent: Vec::new(),
+        };
         desk.open(circumstances);
         desk
     }
@@ -125,7 +136,8 @@ impl Desk {
     fn passes(&mut self, seconds: i64) -> &mut Self {
         let (until, current) = (self.now + seconds * 1_000, self.current);
         let due = |(index, tracker): (usize, &Tracker)| {
-            let has_witness = matches!(tracker.circumstances.watch, Watch::Heartbeats | Watch::Changes);
+            let has_witness =
+                matches!(tracker.circumstances.watch, Watch::Heartbeats | Watch::Changes);
             Some((tracker.next_tick().filter(|at| has_witness && *at <= until)?, index))
         };
         while let Some((at, index)) = self.trackers.iter().enumerate().filter_map(due).min() {

@@ -15,23 +15,31 @@ fn turn(tools: &[bool], ending: usize) -> (Vec<(Value, bool)>, JobStatus) {
         events.extend(is_asked.then(|| (bash("PermissionRequest", &command), true)));
         events.push((bash("PostToolUse", &command), false));
     }
-    let endings = [("Stop", JobStatus::Done), ("Interrupt", JobStatus::Stopped), ("StopFailure", JobStatus::Failed)];
+    let endings = [
+        ("Stop", JobStatus::Done),
+        ("Interrupt", JobStatus::Stopped),
+        ("StopFailure", JobStatus::Failed),
+    ];
     let (name, status) = endings[ending];
     events.push((named(name), status == JobStatus::Failed));
     (events, status)
 }
 
 fn any_event() -> impl Strategy<Value = Value> {
-    let kinds = select(&["permission_prompt", "ToolPermission", "elicitation_dialog", "elicitation_complete"][..]);
-    (select(Runtime::Claude.events()), select(&["a", "b"][..]), kinds, 0..6).prop_map(|(name, command, kind, twist)| {
-        let event = with(bash(name, command), "notification_type", kind);
-        match twist {
-            0 => by_subagent(event),
-            1 => with(event, "tool_use_id", Value::Null),
-            2 => with(stop_leaving("subagent"), "hook_event_name", name),
-            _ => event,
-        }
-    })
+    let kinds = select(
+        &["permission_prompt", "ToolPermission", "elicitation_dialog", "elicitation_complete"][..],
+    );
+    (select(Runtime::Claude.events()), select(&["a", "b"][..]), kinds, 0..6).prop_map(
+        |(name, command, kind, twist)| {
+            let event = with(bash(name, command), "notification_type", kind);
+            match twist {
+                0 => by_subagent(event),
+                1 => with(event, "tool_use_id", Value::Null),
+                2 => with(stop_leaving("subagent"), "hook_event_name", name),
+                _ => event,
+            }
+        },
+    )
 }
 
 proptest! {

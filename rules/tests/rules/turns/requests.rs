@@ -20,9 +20,14 @@ fn a_wait_ends_only_with_its_own_tool() {
             desk.hear(if has_all_events { event } else { named("PreCompact") });
         }
         desk.hear(bash("PermissionRequest", "rm x")).hear(notification("permission_prompt"));
-        desk.hear(bash("PostToolUse", "ls")).hear(with(bash("PostToolUse", "a.txt"), "tool_name", "Read"));
+        desk.hear(bash("PostToolUse", "ls")).hear(with(
+            bash("PostToolUse", "a.txt"),
+            "tool_name",
+            "Read",
+        ));
         desk.hear(with(by_subagent(bash("PostToolUse", "rm x")), "tool_use_id", "another"));
-        desk.passes(25 * HOUR).needs("Needs permission to use Bash (asked at 12:00 UTC; may have been answered)");
+        desk.passes(25 * HOUR)
+            .needs("Needs permission to use Bash (asked at 12:00 UTC; may have been answered)");
         assert_eq!(desk.rows()[0].waits.len(), 1);
         desk.hear(bash("PostToolUse", "rm x")).is(&[Running]).is_calm();
         assert_eq!(i64::from(desk.file.jobs[0].paused), 25 * HOUR + 1);
@@ -36,7 +41,8 @@ fn what_a_runtime_adds_to_an_input_does_not_hide_the_tool() {
     desk.says("UserPromptSubmit").hear(with(bash("PermissionRequest", ""), "tool_input", reasoned));
     desk.is(&[Waiting]).hear(bash("PostToolUse", "rm x")).is(&[Running]);
 
-    let question = |name, input| with(with(named(name), "tool_name", "AskUserQuestion"), "tool_input", input);
+    let question =
+        |name, input| with(with(named(name), "tool_name", "AskUserQuestion"), "tool_input", input);
     let mut desk = attended(Claude);
     desk.says("UserPromptSubmit").hear(question("PermissionRequest", json!({ "questions": [] })));
     desk.needs("Has a question for you");
@@ -49,7 +55,11 @@ fn gemini_asks_about_the_tool_that_it_has_just_announced() {
         with(with(named(name), "tool_name", tool), "tool_input", json!({ "file_path": path }))
     };
     let mut desk = attended(Gemini);
-    desk.says("BeforeAgent").hear(call("BeforeTool", "read_file", "a")).hear(call("BeforeTool", "replace", "b"));
+    desk.says("BeforeAgent").hear(call("BeforeTool", "read_file", "a")).hear(call(
+        "BeforeTool",
+        "replace",
+        "b",
+    ));
     desk.hear(with(notification("ToolPermission"), "details", json!({ "type": "edit" })));
     desk.hear(call("AfterTool", "read_file", "a")).needs("permission to use replace");
     desk.hear(call("AfterTool", "replace", "b")).is_calm();
@@ -59,7 +69,9 @@ fn gemini_asks_about_the_tool_that_it_has_just_announced() {
 fn a_subagents_wait_outlasts_its_parents_stop_and_the_runtimes_own_prompts() {
     let mut desk = attended(Claude);
     desk.says("UserPromptSubmit").hear(by_subagent(named("SubagentStart")));
-    desk.hear(by_subagent(bash("PermissionRequest", "rm x"))).hear(stop_leaving("subagent")).is(&[Waiting]);
+    desk.hear(by_subagent(bash("PermissionRequest", "rm x")))
+        .hear(stop_leaving("subagent"))
+        .is(&[Waiting]);
     desk.hear(with(named("UserPromptSubmit"), "prompt", "<task-notification>")).runs("ls");
     desk.hear(named("PostToolBatch")).hear(stop_leaving("subagent")).is(&[Waiting]);
     desk.says("UserPromptSubmit").is(&[Done, Running]).is_calm();
@@ -74,14 +86,25 @@ fn two_conversations_troubles_are_both_shown() {
 
 #[test]
 fn a_request_that_is_declined_with_a_message_ends_when_its_batch_does() {
-    attended(Claude).says("UserPromptSubmit").asks("rm x").says("PostToolBatch").is(&[Running]).says("Stop").is(&[Done]);
+    attended(Claude)
+        .says("UserPromptSubmit")
+        .asks("rm x")
+        .says("PostToolBatch")
+        .is(&[Running])
+        .says("Stop")
+        .is(&[Done]);
 }
 
 #[test]
 fn a_prompt_with_no_request_and_a_form_are_waits_too() {
     let mut desk = attended(Claude);
-    desk.says("UserPromptSubmit").hear(bash("PreToolUse", "curl x")).hear(notification("permission_prompt"));
-    desk.needs("Bash").hear(bash("PostToolUse", "curl x")).hear(notification("permission_prompt")).is_calm();
+    desk.says("UserPromptSubmit")
+        .hear(bash("PreToolUse", "curl x"))
+        .hear(notification("permission_prompt"));
+    desk.needs("Bash")
+        .hear(bash("PostToolUse", "curl x"))
+        .hear(notification("permission_prompt"))
+        .is_calm();
     desk.hear(notification("elicitation_dialog")).needs("question");
     desk.hear(notification("elicitation_complete")).is_calm().says("Stop");
     desk.hear(notification("permission_prompt")).hear(notification("idle_prompt")).is(&[Done]);
@@ -91,18 +114,37 @@ fn a_prompt_with_no_request_and_a_form_are_waits_too() {
 fn an_unattended_refusal_fails_the_turn_unless_a_tool_ran_after_it() {
     let refused = || {
         let mut desk = headless(Claude);
-        desk.says("UserPromptSubmit").hear(bash("PreToolUse", "ls")).asks("rm x").passes(60).is_calm();
+        desk.says("UserPromptSubmit")
+            .hear(bash("PreToolUse", "ls"))
+            .asks("rm x")
+            .passes(60)
+            .is_calm();
         desk.hear(bash("PostToolUse", "ls"));
         desk
     };
-    refused().says("Stop").needs("it was refused permission to use Bash, and ran no tool after that");
+    refused()
+        .says("Stop")
+        .needs("it was refused permission to use Bash, and ran no tool after that");
     let mut desk = refused();
     desk.says("PostToolBatch").runs("mv x y").says("Stop").is(&[Done]);
     assert_eq!(desk.rows()[0].note.as_deref(), Some("was refused permission to use Bash"));
-    headless(Gemini).says("BeforeAgent").hear(bash("BeforeTool", "rm x")).says("AfterAgent").is(&[Failed]);
-    headless(Claude).says("UserPromptSubmit").hear(bash("PermissionDenied", "rm x")).says("Stop").is(&[Failed]);
+    headless(Gemini)
+        .says("BeforeAgent")
+        .hear(bash("BeforeTool", "rm x"))
+        .says("AfterAgent")
+        .is(&[Failed]);
+    headless(Claude)
+        .says("UserPromptSubmit")
+        .hear(bash("PermissionDenied", "rm x"))
+        .says("Stop")
+        .is(&[Failed]);
     // Another hook has allowed it.
-    headless(Codex).says("UserPromptSubmit").asks("rm x").hear(bash("PostToolUse", "rm x")).says("Stop").is(&[Done]);
+    headless(Codex)
+        .says("UserPromptSubmit")
+        .asks("rm x")
+        .hear(bash("PostToolUse", "rm x"))
+        .says("Stop")
+        .is(&[Done]);
 }
 
 #[test]
@@ -123,9 +165,15 @@ fn words_are_kept_only_when_asked_for() {
     for keeps_words in [false, true] {
         let mut desk = attended(Claude);
         desk.keeps_words = keeps_words;
-        desk.hear(with(named("UserPromptSubmit"), "prompt", "\nSort the SECRET\nand more")).asks("cat SECRET");
-        let (waiting, stored) = (desk.rows().remove(0), serde_json::to_string(&desk.trackers).unwrap());
-        desk.hear(bash("PostToolUse", "cat SECRET")).hear(with(named("Stop"), "last_assistant_message", "SECRET."));
+        desk.hear(with(named("UserPromptSubmit"), "prompt", "\nSort the SECRET\nand more"))
+            .asks("cat SECRET");
+        let (waiting, stored) =
+            (desk.rows().remove(0), serde_json::to_string(&desk.trackers).unwrap());
+        desk.hear(bash("PostToolUse", "cat SECRET")).hear(with(
+            named("Stop"),
+            "last_assistant_message",
+            "SECRET.",
+        ));
         let all = stored + &serde_json::to_string(&(&desk.sent, &desk.trackers)).unwrap();
         assert_eq!((all.contains("SECRET"), all.contains("and more")), (keeps_words, false));
         if keeps_words {
