@@ -191,7 +191,10 @@ impl Turn {
             (prompt, _) => [prompt.or(circumstances.branch.as_deref()), step],
         };
         self.job.doing = joined(parts.map(|part| part.map(str::to_owned)), ": ");
-        let refusals = self.calls.refusals().filter(|_| !circumstances.is_attended());
+        // A turn that has failed for a refusal says so itself.
+        let is_the_cause = self.has_outcome(Outcome::Failed) && self.calls.ends_in_refusal();
+        let refusals =
+            self.calls.refusals().filter(|_| !circumstances.is_attended() && !is_the_cause);
         let background = (self.background_tasks > 0)
             .then(|| format!("left {} running", count(self.background_tasks, "background task")));
         let reply = self.reply.as_ref().map(|reply| format!("replied: {reply}"));
