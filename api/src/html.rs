@@ -114,13 +114,13 @@ fn rooms(board: &Board, shown: &HashSet<&str>, now: Stamp) -> Markup {
 fn desk_row(desk: &Desk, now: Stamp) -> Markup {
     let row = desk.row();
     html! {
-        li.desk.(row.condition.word()).(row.severity.word()) data-desk=(desk.id) data-tier=(desk.tier.word()) {
+        li.desk.(row.word).(row.severity.word()) data-desk=(desk.id) data-tier=(desk.tier.word()) {
             div.who {
                 bdi.name { (row.name) } " "
                 @if !row.role.is_empty() { bdi.role { (row.role) } " " }
                 @for mark in wording::marks(desk) { span.mark { (mark) } " " }
             }
-            div.status { span.look { (row.condition.word()) } " " span.age { (desk.age(now)) } }
+            div.status { span.look { (row.word) } " " span.age { (desk.age(now)) } }
             div.lines {
                 @for line in &row.lines {
                     p.(line.kind.word()) {

@@ -9,7 +9,7 @@ import { fieldsOf, type File, FILES, type Schemas } from "./schema";
 
 export const MANIFEST = fileURLToPath(new URL("../../docs/manifest.md", import.meta.url));
 
-const TITLES: Record<File, string> = { status: "Status file", config: "lamplight.toml", run: "Run", receipt: "Receipt" };
+const TITLES: Record<File, string> = { status: "Status file", jobs: "Jobs file", config: "lamplight.toml", run: "Run", receipt: "Receipt" };
 
 const code = (text: string) => `\`${text}\``;
 

@@ -1,14 +1,10 @@
 // The marker of every field. A new field in a schema needs a `mark` here.
 
-import { clock, type Sample } from "./sample";
+import { markJobs } from "./job-markers";
+import { clock, effect, looks, type Sample } from "./sample";
 
 export function markEverything(sample: Sample): void {
-  for (const markFile of [markStatus, markConfig, markRun, markReceipt]) markFile(sample);
-}
-
-/** An effect that is one value in the API. */
-function effect(words: string, at: string, is: string | number | boolean, ...page: string[]) {
-  return { effect: words, api: { at, is }, page };
+  for (const markFile of [markStatus, markJobs, markConfig, markRun, markReceipt]) markFile(sample);
 }
 
 export function markStatus(sample: Sample): void {
@@ -55,6 +51,14 @@ function markConfig(sample: Sample): void {
   sample.status("scheduled", {}, { open: true });
   sample.status("mk-ignored", {});
   sample.status("lodger", {});
+  sample.jobs("limited", [{ began: sample.ago(2) }]);
+  sample.jobs("tolerant", [sample.ended(sample.ago(0, 2), "failed")]);
+  const beat = sample.ago(0, 43);
+  const foreign = { phase: "failed", beat, step: "mk-foreign-step", snag: "mk-foreign-snag" };
+  sample.status("foreign", { state: undefined, updated: undefined, own: foreign }, { open: true });
+  sample.status("wordy", { state: "mk-word" });
+  sample.status("worded", { state: "dozing" });
+  const read = (text: string) => ({ effect: "names where the text is read from", api: text, page: [text] });
   sample.receipt("hourly", sample.ago(15, 3));
   sample.receipt("nightly", sample.ago(20, 4));
   sample.receipt("tardy", sample.ago(30, 5));
@@ -84,6 +88,18 @@ function markConfig(sample: Sample): void {
       periodic: { every: mark("desks.*.every", "139m", instant("sets when a report is due", sample.ago(0, -139))) },
       scheduled: { schedule: mark("desks.*.schedule", daily(local(-5, 7)), instant("sets when a report is due", sample.ago(-5, 7))) },
       graced: { every: "1h", grace: mark("desks.*.grace", "1201m", tier("graced", 14, "aging")) },
+      limited: { limit: mark("desks.*.limit", "59m", { effect: "a longer job is overdue", api: "limit of 59m", page: ["limit of 59m"] }) },
+      tolerant: { tolerate: mark("desks.*.tolerate", 3, looks("a desk whose job has failed once is `idle`", "tolerant", "idle")) },
+      foreign: {
+        fields: {
+          state: mark("desks.*.fields.state", "own.phase", looks("names where the state is read from", "foreign", "blocked")),
+          updated: mark("desks.*.fields.updated", "own.beat", instant("names where the stamp is read from", beat)),
+          doing: mark("desks.*.fields.doing", "own.step", read(foreign.step)),
+          block: mark("desks.*.fields.block", "own.snag", read(foreign.snag)),
+        },
+      },
+      wordy: { words: { [mark("desks.*.words.<key>", "mk-word", looks("a file with this word is understood", "wordy", "working"))]: "working" } },
+      worded: { words: { dozing: mark("desks.*.words.*", "parked", looks("one desk is `parked`", "worded", "parked")) } },
     },
     producers: {
       [mark("producers.<key>", "mk-awaited")]: { every: "1h" },

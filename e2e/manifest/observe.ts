@@ -48,7 +48,7 @@ export async function observe(page: Page, url: string, sample: Sample): Promise<
   for (const id of sample.desks) {
     await go(`#/desk/${id}`);
     await section(dialog, "On file").getByText(id, { exact: true }).waitFor();
-    const sections = ["Last word", "This week", "On file"].map((name) => [name, section(dialog, name)] as const);
+    const sections = ["Trouble", "Last word", "Open jobs", "Recent jobs", "This week", "On file"].map((name) => [name, section(dialog, name)] as const);
     await read("Desk", { heading: dialog.locator("header"), ...Object.fromEntries(sections) });
   }
 

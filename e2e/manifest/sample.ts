@@ -19,11 +19,21 @@ export interface Trace {
   stops?: { in: "file" | "API"; why: string; isGap?: boolean };
 }
 
+/** An effect that is one value in the API. */
+export function effect(words: string, at: string, is: Marker, ...page: string[]) {
+  return { effect: words, api: { at, is }, page };
+}
+
+/** An effect that is a desk's word. */
+export function looks(words: string, id: string, look: string) {
+  return effect(words, `desks[${id}].look`, look, id, look);
+}
+
 type Fate = Omit<Trace, "file" | "field" | "marker">;
 
 export class Sample {
   readonly traces: Trace[] = [];
-  readonly documents: Record<File, object[]> = { status: [], config: [], run: [], receipt: [] };
+  readonly documents: Record<File, object[]> = { status: [], jobs: [], config: [], run: [], receipt: [] };
   /** The ids whose own answers and views are looked at. */
   readonly desks: string[] = [];
   readonly runs: string[] = [];
@@ -49,6 +59,20 @@ export class Sample {
   status(id: string, fields: object, { open = false } = {}): void {
     this.write("status", `${id}.json`, { state: "working", updated: this.ago(0), ...fields });
     if (open) this.desks.push(id);
+  }
+
+  /** Each job is a wrapped command that began now and is alive, unless its fields say otherwise. */
+  jobs(id: string, jobs: object[], fields: object = {}, { open = false } = {}): void {
+    const now = this.ago(0);
+    const usual = { sequence: 1, source: "wrap", began: now, news: now, seen: now, lost_after: "1h" };
+    const whole = jobs.map((job, index) => ({ id: `job-${index}`, ...usual, ...job }));
+    this.write("jobs", `jobs/${id}.json`, { lamplight_jobs: 1, jobs: whole, ...fields });
+    if (open) this.desks.push(id);
+  }
+
+  /** The fields of a job that began and ended at this instant. */
+  ended(at: string, outcome: string): object {
+    return { began: at, news: at, seen: at, ending: { at, outcome } };
   }
 
   run(run: { run_id: string; [field: string]: unknown }): void {

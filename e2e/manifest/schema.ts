@@ -2,7 +2,7 @@
 
 import type { Office } from "../support/office";
 
-export const FILES = ["status", "config", "run", "receipt"] as const;
+export const FILES = ["status", "jobs", "config", "run", "receipt"] as const;
 export type File = (typeof FILES)[number];
 
 export interface Schema {

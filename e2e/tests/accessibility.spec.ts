@@ -24,6 +24,7 @@ for (const colorScheme of ["light", "dark"] as const) {
           await dashboard.pollUntilShown(news(0));
           await expect(page.getByText(/^Fetching/)).toHaveCount(0);
           if (name === "one run") await page.getByRole("button", { name: "Escalate" }).last().click();
+          if (name === "a desk's jobs") await page.getByRole("button", { name: "Retire" }).click();
           await expectNoFindings(page, name);
           // Axe is slow, so outages get each scheme and each width once.
           if ((colorScheme === "light") !== (width === 360)) continue;

@@ -29,9 +29,21 @@ export class Dashboard {
     return this.page.locator(`[data-desk="${id}"]`);
   }
 
+  /** The rows under one heading of the open desk's sheet. */
+  rows(heading: string): Locator {
+    const section = this.dialog.locator("section").filter({ has: this.page.getByRole("heading", { name: heading, exact: true }) });
+    return section.getByRole("listitem");
+  }
+
   async open(fragment = "#/list"): Promise<void> {
     await this.page.goto(this.url + fragment);
     await this.expectContact("live");
+  }
+
+  /** Opens a desk's sheet in front of the list. */
+  async openSheet(id: string): Promise<void> {
+    await this.open();
+    await this.open(`#/desk/${id}`);
   }
 
   async expectContact(contact: "live" | "lost"): Promise<void> {

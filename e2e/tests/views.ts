@@ -1,3 +1,4 @@
+import { ended, turn } from "../support/jobs";
 import { ago, DAY, HOUR, MINUTE, type Office } from "../support/office";
 import { writeReceipt } from "../support/receipts";
 import { abandonedTask, generatedRun, stalledRun, writeRun } from "../support/runs";
@@ -23,6 +24,21 @@ export const VIEWS: View[] = [
     name: "a desk's detail",
     fragment: "#/desk/ledger",
     publish: (office, edition) => office.amendStatus("ledger", { doing: `Step ${edition}`, branch: news(edition) }),
+    own: { path: /api\/desks/, doubt: /not up to date/ },
+  },
+  {
+    name: "a desk's jobs",
+    fragment: "#/desk/agent",
+    publish: (office, edition) => {
+      const alive = { sequence: edition, source: "wrap", began: ago(MINUTE), news: ago(0), seen: ago(0), lost_after: "1h" };
+      const jobs = [
+        { id: "done", ...ended(2 * HOUR, MINUTE, "done") },
+        { id: "failed", ...ended(HOUR, MINUTE, "failed", { summary: "exit status 1", cause: "No disk" }) },
+        { ...turn("asking", "main"), waits: [{ id: "bash", since: ago(0), text: "Needs permission" }] },
+        { id: "running", note: news(edition) },
+      ];
+      office.writeFile("jobs/agent.json", JSON.stringify({ lamplight_jobs: 1, jobs: jobs.map((job) => ({ ...alive, ...job })) }));
+    },
     own: { path: /api\/desks/, doubt: /not up to date/ },
   },
   {

@@ -74,6 +74,12 @@ impl Request {
         if reply.status == 204 { Ok(()) } else { Err(reply.into_outage()) }
     }
 
+    /// Sends a request whose success is a 200. A captive portal answers 200 too, but not with JSON.
+    pub async fn receive<T: DeserializeOwned>(self) -> Result<T, Outage> {
+        let reply = self.send().await?;
+        if reply.status == 200 { reply.json() } else { Err(reply.into_outage()) }
+    }
+
     async fn fetch(&self, options: &RequestInit) -> Result<Result<Reply, Outage>, JsValue> {
         let headers = Headers::new()?;
         headers.set("accept", "application/json")?;

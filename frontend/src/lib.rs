@@ -9,6 +9,7 @@ mod focus;
 mod http;
 mod listing;
 mod office;
+mod place;
 mod poller;
 mod remote;
 mod route;

@@ -52,7 +52,8 @@ fn matches(desk: &Desk, room: &str, search: &str) -> bool {
         return true;
     }
     let Desk { id, name, role, doing, block, next, tier, condition, .. } = desk;
-    let fields = [room, id, name, role, doing, block, next, tier.word(), condition.word()];
+    let fields =
+        [room, id, name, role, doing, block, next, tier.word(), condition.word(), desk.word()];
     let text = fields.join(" ").to_lowercase();
     search.split_whitespace().all(|word| text.contains(word))
 }

@@ -1,6 +1,7 @@
 //! Runs the [`Connection`]'s rules in a browser: one request at a time, on timers and on events.
 
 use gloo_timers::callback::{Interval, Timeout};
+use lamplight_shared::Stamp;
 use lamplight_shared::wording::Outage;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -53,6 +54,11 @@ impl Poller {
             state.in_flight = true;
             spawn_local(self.poll());
         }
+    }
+
+    /// The server's time to the second, which the office's `now` follows only in steps.
+    pub fn server_time(self) -> Stamp {
+        self.state.read_value().connection.clock.read(DeviceTime::now())
     }
 
     fn wake(self) {

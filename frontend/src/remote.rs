@@ -12,9 +12,9 @@ use leptos::task::spawn_local;
 use serde::de::DeserializeOwned;
 
 use crate::connection::AdaptiveTimeout;
-use crate::focus;
 use crate::http::{Reply, Request};
 use crate::office::use_office;
+use crate::{focus, place};
 
 pub struct Remote<T> {
     state: RwSignal<State>,
@@ -98,6 +98,7 @@ fn fetch(state: RwSignal<State>) {
     spawn_local(async move {
         let reply = request.send().await;
         if reply.as_ref().is_ok_and(|reply| reply.status == 200) {
+            place::keep();
             focus::keep();
         }
         state.try_update(|state| state.receive(number, reply));

@@ -88,7 +88,7 @@ pub struct Desk {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<Stamp>,
     pub tier: Tier,
-    /// It has trouble that a person has dismissed.
+    /// It has trouble, all of which a person has dismissed. That is shown in place of `look`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub dismissed: bool,
     /// Counts as parked: it said so, or it works on demand and is resting.
@@ -145,6 +145,12 @@ pub struct DeskMore {
     /// Its states and tiers over seven days, from a server.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub history: Option<Strip>,
+    /// Whether the server would let this reader dismiss its trouble.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_dismiss: bool,
+    /// Whether the server would let this reader retire it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_retire: bool,
 }
 
 /// One reason why a desk needs a person.
@@ -163,6 +169,12 @@ pub struct Trouble {
 impl Trouble {
     pub fn new(key: String, kind: AttentionKind, since: Stamp, text: String) -> Self {
         Self { key, kind, since, text, dismissed: false }
+    }
+
+    /// The key of a job's trouble begins `job:<id>:`.
+    pub fn is_about(&self, job: &JobRow) -> bool {
+        let rest = self.key.strip_prefix("job:").and_then(|rest| rest.strip_prefix(&job.id));
+        rest.is_some_and(|rest| rest.starts_with(':'))
     }
 }
 

@@ -73,22 +73,11 @@ fn row(job: &JobRow, now: Stamp) -> Vec<Cell> {
     vec![
         (DIM, job.began.to_string()),
         (BOLD, job.desk.clone()),
-        (PLAIN, title(job)),
+        (PLAIN, job.title()),
         (output::style(job.status.severity()), job.status.word().to_owned()),
         (PLAIN, span(job.seconds.unwrap_or(now - job.began)) + &usual),
         (PLAIN, account(job)),
     ]
-}
-
-/// What tells it from the desk's other jobs: `wrap export`, `claude on main`.
-pub(super) fn title(job: &JobRow) -> String {
-    let words = [
-        Some(job.source.clone()),
-        job.name.clone(),
-        job.branch.as_ref().map(|branch| format!("on {branch}")),
-        job.parent.as_ref().map(|_| "(nested)".to_owned()),
-    ];
-    words.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 /// What it waits for, else how it ended, else what it is on.

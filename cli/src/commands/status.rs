@@ -115,7 +115,7 @@ fn desk_rows(desk: &Desk, jobs: &[JobRow], now: Stamp) -> Vec<Vec<Cell>> {
     } else {
         format!("{} ({})", row.name, desk.id)
     };
-    let look = (output::style(row.severity), row.condition.word().to_owned());
+    let look = (output::style(row.severity), row.word.to_owned());
     let mut start = vec![
         indent(),
         (PLAIN, name),
@@ -125,7 +125,7 @@ fn desk_rows(desk: &Desk, jobs: &[JobRow], now: Stamp) -> Vec<Vec<Cell>> {
     ];
     let lines = row.lines.iter().map(|line| {
         (
-            if line.kind == LineKind::Problem { output::style(Severity::Notice) } else { PLAIN },
+            if matches!(line.kind, LineKind::Problem | LineKind::Dismissal) { output::style(Severity::Notice) } else { PLAIN },
             line.sentence(),
         )
     });
@@ -141,7 +141,7 @@ fn desk_rows(desk: &Desk, jobs: &[JobRow], now: Stamp) -> Vec<Vec<Cell>> {
 fn job_lines(desk: &Desk, jobs: &[JobRow], now: Stamp) -> Vec<Cell> {
     let own = || jobs.iter().filter(|job| job.desk == desk.id && job.parent.is_none());
     let open = own().filter(|job| job.status.is_open()).map(|job| {
-        let (title, age) = (super::jobs::title(job), wording::span(now - job.began));
+        let (title, age) = (job.title(), wording::span(now - job.began));
         (DIM, format!("{title}: {}, began {age} ago", job.status.word()))
     });
     let is_on_show = |job: &&JobRow| {

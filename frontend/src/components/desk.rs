@@ -38,7 +38,7 @@ pub fn DeskRow(id: String) -> impl IntoView {
 
 /// The classes that set a desk's lamp and colours.
 pub fn desk_class(desk: &Desk) -> String {
-    format!("desk {} {}", desk.condition.word(), desk.severity().word())
+    format!("desk {} {}", desk.word(), desk.severity().word())
 }
 
 #[component]
@@ -56,7 +56,7 @@ pub fn DeskStatus(desk: Memo<Desk>) -> impl IntoView {
     let office = use_office();
     view! {
         <div class="status">
-            <span class="look">{move || desk.read().condition.word()}</span>
+            <span class="look">{move || desk.read().word()}</span>
             " "
             <span class="age">{move || desk.read().age(office.now.get())}</span>
         </div>

@@ -5,7 +5,6 @@ use leptos::prelude::*;
 
 use super::attention::AttentionStrip;
 use super::control_flow::For;
-use super::desk_detail::DeskDialog;
 use super::desk_list::DeskList;
 use super::notes::Notes;
 use super::office_view::OfficeView;
@@ -13,6 +12,7 @@ use super::outage::OutageNotice;
 use super::receipts::Receipts;
 use super::runs::Runs;
 use super::session::SignOut;
+use super::sheet::DeskDialog;
 use super::week::WeekView;
 use crate::office::{Contact, Office, use_office};
 use crate::route::{View, use_router};

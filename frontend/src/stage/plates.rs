@@ -73,9 +73,9 @@ impl Plates {
 
     pub fn dress(&mut self, number: usize, Seat { desk, .. }: &Seat) {
         let plate = &mut self.plates[number];
-        plate.element.set_class_name(
-            &["plate is-", desk.condition.word(), " is-", desk.severity().word()].concat(),
-        );
+        plate
+            .element
+            .set_class_name(&["plate is-", desk.word(), " is-", desk.severity().word()].concat());
         _ = plate.element.set_attribute("data-tier", desk.tier.word());
         plate.write(0, inert(&desk.name));
         self.labels[number].rank = match desk.severity() {

@@ -359,7 +359,7 @@ impl<'a> Judged<'a> {
             next: text(|status| &status.next),
             updated: self.updated,
             tier: self.freshness.tier,
-            dismissed: self.troubles.iter().any(|trouble| trouble.dismissed),
+            dismissed: !self.troubles.is_empty() && self.undismissed().next().is_none(),
             parked: self.parked,
             unreadable: !self.failures.is_empty(),
             top,

@@ -19,7 +19,7 @@ use crate::office::job_files;
 use crate::reader::{self, Reader};
 use crate::state::StateFile;
 use crate::state::snoozes::Snoozes;
-use crate::{Error, Result};
+use crate::{Error, Need, Result};
 
 const ENDED_JOBS_SHOWN: usize = 20;
 
@@ -84,9 +84,15 @@ pub(super) fn desk(call: &Call<'_>, (): ()) -> Result<DeskDetail> {
         // The board's own account of the jobs stands even if their log cannot be read.
         let logged = job_files::read_log(&*call.storage.office, call.id, at).unwrap_or_default();
         let mut rows = log::joined(call.id, std::mem::take(&mut detail.more.jobs), &logged);
-        rows.truncate(rows.partition_point(|row| row.status.is_open()) + ENDED_JOBS_SHOWN);
+        let shown = rows.partition_point(|row| row.status.is_open()) + ENDED_JOBS_SHOWN;
+        let earlier = rows.split_off(shown.min(rows.len()));
+        // However many jobs have followed a failure, its cause is wanted while it is unmended.
+        let troubles = &detail.more.troubles;
+        rows.extend(earlier.into_iter().filter(|row| troubles.iter().any(|it| it.is_about(row))));
         jobs::add_outputs(call, &mut rows);
         detail.more.jobs = rows;
+        detail.more.may_dismiss = call.monitor.is_some() && call.actor.may(Need::Person, call.id);
+        detail.more.may_retire = detail.more.may_dismiss && call.storage.repository.is_none();
         Ok(detail)
     })
 }

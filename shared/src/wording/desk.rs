@@ -3,7 +3,7 @@
 use super::{Severity, ago, inert, span};
 use crate::{Condition, Desk, Stamp, Tier};
 
-const DISMISSED: &str = "It has trouble that a person has dismissed.";
+pub(super) const DISMISSED: &str = "dismissed";
 
 /// A desk in words, all but its age: see [`Desk::age`].
 #[derive(Clone, Debug, PartialEq)]
@@ -11,6 +11,7 @@ pub struct DeskRow {
     pub name: String,
     pub role: String,
     pub condition: Condition,
+    pub word: &'static str,
     pub severity: Severity,
     /// The lines under the name, in order.
     pub lines: Vec<Line>,
@@ -29,6 +30,7 @@ pub enum LineKind {
     Doing,
     Block,
     Problem,
+    Dismissal,
 }
 
 impl LineKind {
@@ -37,6 +39,7 @@ impl LineKind {
             Self::Doing => "doing",
             Self::Block => "block",
             Self::Problem => "problem",
+            Self::Dismissal => "dismissal",
         }
     }
 }
@@ -50,6 +53,11 @@ impl Line {
 }
 
 impl Desk {
+    /// Its condition's word, unless it is dismissed, which is neither well nor in need of anyone.
+    pub fn word(&self) -> &'static str {
+        if self.dismissed { DISMISSED } else { self.condition.word() }
+    }
+
     pub fn row(&self) -> DeskRow {
         let condition = self.condition;
         let doing_lead = match self.state {
@@ -75,18 +83,32 @@ impl Desk {
             lines.push(line(LineKind::Block, "blocked on", &self.block));
         }
         lines.extend(self.problems.iter().map(|problem| line(LineKind::Problem, "", problem)));
-        lines.extend(self.dismissed.then(|| line(LineKind::Problem, "", DISMISSED)));
+        lines.extend(self.dismissed.then(|| line(LineKind::Dismissal, "", &self.dismissal())));
         DeskRow {
             name: inert(&self.name),
             role: inert(&self.role),
             condition,
+            word: self.word(),
             severity: self.severity(),
             lines,
         }
     }
 
+    fn dismissal(&self) -> String {
+        match self.condition {
+            Condition::Silent | Condition::Unreadable | Condition::Unknown | Condition::Working => {
+                format!(
+                    "It is {}, with trouble that a person has dismissed.",
+                    self.condition.word()
+                )
+            }
+            _ => "It has trouble that a person has dismissed.".to_owned(),
+        }
+    }
+
     pub fn severity(&self) -> Severity {
         match self.condition {
+            _ if self.dismissed => Severity::Notice,
             Condition::Blocked | Condition::Silent | Condition::Unreadable | Condition::Unknown => {
                 Severity::Alarm
             }
@@ -100,16 +122,21 @@ impl Desk {
     /// Condition and age where there is little room: `silent · 2d`, `working · 5m`.
     pub fn caption(&self, now: Stamp) -> String {
         let age = self.age(now);
+        let age = age.strip_prefix("heard ").unwrap_or(&age);
         let age = age
             .strip_prefix("for ")
             .or(age.strip_prefix("just "))
             .or(age.strip_suffix(" ago"))
-            .unwrap_or(&age);
-        format!("{} · {age}", self.condition.word())
+            .unwrap_or(age);
+        format!("{} · {age}", self.word())
     }
 
     /// The words that follow the condition's: (silent) `for 2d`, (working) `5m ago`.
     pub fn age(&self, now: Stamp) -> String {
+        if let Some(updated) = self.updated.filter(|_| self.dismissed) {
+            // A bare age would be taken for that of the dismissal.
+            return format!("heard {}", ago(now - updated));
+        }
         match (self.since.or(self.updated), self.condition) {
             (Some(since), Condition::Silent | Condition::Blocked) => {
                 format!("for {}", span(now - since))

@@ -4,6 +4,7 @@
 mod contact;
 mod daylight;
 mod desk;
+mod jobs;
 mod office;
 mod page;
 mod receipts;

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::desk::DISMISSED;
 use super::{Severity, count, inert, span};
 use crate::runs::RunEntry;
 use crate::{Attention, AttentionKind, Board, Condition, Desk, Stamp, Tier};
@@ -34,11 +35,9 @@ pub fn headline(board: &Board) -> Headline {
 
 /// The desks counted by condition: `12 desks: 1 blocked, 9 working, 2 idle`.
 pub fn tally(board: &Board) -> String {
-    let of = |condition| board.desks.iter().filter(|desk| desk.condition == condition).count();
-    super::breakdown(
-        count(board.desks.len(), "desk"),
-        &Condition::ALL.map(|condition| (of(condition), condition.word())),
-    )
+    let of = |word| (board.desks.iter().filter(|desk| desk.word() == word).count(), word);
+    let words = Condition::ALL.into_iter().map(Condition::word).chain([DISMISSED]);
+    super::breakdown(count(board.desks.len(), "desk"), &words.map(of).collect::<Vec<_>>())
 }
 
 /// An attention item in words.
@@ -62,22 +61,30 @@ impl AttentionRow {
     }
 }
 
+impl AttentionKind {
+    /// The kind, in the word that a desk's own row uses.
+    pub fn label(self) -> &'static str {
+        if self == Self::Stale { Condition::Silent.word() } else { self.word() }
+    }
+
+    /// When trouble of this kind that began at `since` is said to have begun. Silence is counted as
+    /// in the desk's own row, not from the tier's edge.
+    pub fn counted_from(self, since: Stamp, desk: Option<&Desk>) -> Stamp {
+        let silent = desk.filter(|_| self == Self::Stale);
+        let last_work =
+            silent.filter(|it| it.condition == Condition::Silent).and_then(|it| it.since);
+        last_work.or(silent.and_then(|desk| desk.updated)).unwrap_or(since)
+    }
+}
+
 /// The attention list for a reader: the most urgent kind first, then the longest waiting.
 pub fn attention_rows(board: &Board) -> Vec<AttentionRow> {
-    // Silence is counted from the last word, as in the desk's own row, not from the tier's edge.
-    let since = |item: &Attention| {
-        let silent = board.desk(&item.subject).filter(|_| item.kind == AttentionKind::Stale);
-        silent.and_then(|desk| desk.updated).unwrap_or(item.since)
-    };
     let row = |item: &Attention| AttentionRow {
         kind: item.kind,
         subject: item.subject.clone(),
-        label: match item.kind {
-            AttentionKind::Stale => Condition::Silent.word(),
-            kind => kind.word(),
-        },
+        label: item.kind.label(),
         text: inert(&item.text),
-        since: since(item),
+        since: item.kind.counted_from(item.since, board.desk(&item.subject)),
         snoozed_until: item.snoozed_until,
     };
     let mut rows: Vec<_> = board.attention.iter().map(row).collect();

@@ -2,6 +2,7 @@
 
 mod cast;
 mod history;
+mod jobs;
 mod notes;
 mod receipts;
 mod runs;
@@ -52,12 +53,15 @@ impl Demo {
         let past = history::invent(&bots, clock::now());
         let folders = Folders { dir: office.clone(), state_dir: Some(state) };
         Journal::seed(folders.storage().state()?, &past)?;
+        let open_jobs = jobs::furnish(&folders, &bots)?;
         output::notice(&format!(
             "the example office is in {}; edit it and watch",
             office.display()
         ));
         let workplace = folders.clone();
         std::thread::spawn(move || runs::work(&workplace));
+        let workplace = folders.clone();
+        std::thread::spawn(move || jobs::work(&workplace, open_jobs));
         let workplace = folders.clone();
         std::thread::spawn(move || work(&workplace, &bots));
         self.serve.serve(folders.storage(), None, true)

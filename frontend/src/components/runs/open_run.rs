@@ -45,7 +45,7 @@ impl OpenRun {
             let body = RecoverRequest { action, task, fence, reason: reason.trim() };
             let (request, offer) = (Request::post_json(&url, &body), offer.clone());
             async move {
-                let result = send(request).await;
+                let result = request.receive::<IgnoredAny>().await.map(drop);
                 diagnosis.invalidate();
                 poller.poll_now();
                 match result {
@@ -82,14 +82,5 @@ impl OpenRun {
             return Ok("Sending…".to_owned());
         }
         self.recovery.value().get().unwrap_or(Ok(String::new()))
-    }
-}
-
-async fn send(request: Request) -> Result<(), Outage> {
-    let reply = request.send().await?;
-    match reply.status {
-        // A captive portal answers 200 too, but not with JSON.
-        200 => reply.json::<IgnoredAny>().map(drop),
-        _ => Err(reply.into_outage()),
     }
 }

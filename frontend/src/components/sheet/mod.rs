@@ -1,0 +1,109 @@
+//! A desk's sheet: one desk in full, in a dialog that follows the route.
+
+mod background;
+mod decision;
+mod fields;
+mod job;
+mod jobs;
+mod open_desk;
+mod retirement;
+mod troubles;
+
+use lamplight_shared::wording::inert;
+use leptos::prelude::*;
+use leptos::{ev, html};
+use wasm_bindgen::JsCast;
+use web_sys::HtmlDialogElement;
+
+use self::background::{Background, LastWord, OnFile};
+use self::jobs::{OpenJobs, RecentJobs};
+use self::open_desk::OpenDesk;
+use self::retirement::Retirement;
+use self::troubles::Troubles;
+use super::control_flow::{For, Show};
+use super::desk::{DeskStatus, RoleAndMarks, desk_class};
+use super::outage::OutageNotice;
+use super::text::Note;
+use crate::route::use_router;
+
+#[component]
+pub fn DeskDialog() -> impl IntoView {
+    let router = use_router();
+    let dialog = NodeRef::<html::Dialog>::new();
+    // The browser traps focus in a modal dialog, and hands it back on closing.
+    Effect::new(move || match (router.open_desk(), dialog.get()) {
+        (Some(_), Some(dialog)) => _ = dialog.show_modal(),
+        (None, Some(dialog)) => dialog.close(),
+        (_, None) => {}
+    });
+    let close = move || {
+        if let Some(dialog) = dialog.get() {
+            dialog.close();
+        }
+    };
+    // The event comes late, by when the route may have opened another desk.
+    let on_close = move |event: ev::Event| {
+        if !event_target::<HtmlDialogElement>(&event).open() {
+            router.close_desk();
+        }
+    };
+    let close_from_backdrop = move |event: ev::MouseEvent| {
+        if event.target().is_some_and(|target| target.has_type::<HtmlDialogElement>()) {
+            close();
+        }
+    };
+
+    view! {
+        <dialog
+            node_ref=dialog
+            id="detail"
+            aria-labelledby="detail-name"
+            on:close=on_close
+            on:click=close_from_backdrop
+        >
+            <div class="detail">
+                <button on:click=move |_| close()>"Close"</button>
+                <For each=move || router.open_desk() key=String::clone let:id>
+                    <Sheet id />
+                </For>
+            </div>
+        </dialog>
+    }
+}
+
+#[component]
+fn Sheet(id: String) -> impl IntoView {
+    let open = OpenDesk::new(id);
+    let desk = open.desk;
+
+    view! {
+        <header class=move || desk_class(&desk.read())>
+            <h2 id="detail-name"><bdi>{move || inert(&desk.read().name)}</bdi></h2>
+            <Show when=move || open.is_on_board()>
+                <RoleAndMarks desk />
+                <DeskStatus desk />
+            </Show>
+        </header>
+        <OutageNotice />
+        {move || view! { <Note class="note" text=open.status() /> }}
+        <Troubles open />
+        <Show when=move || open.is_on_board()>
+            {move || view! { <LastWord desk=desk.get() troubles=open.troubles() /> }}
+            <OpenJobs open />
+            <RecentJobs open />
+            {move || open.more.get().map(|more| view! { <Background more /> })}
+            {move || view! { <OnFile desk=desk.get() more=open.more.get().unwrap_or_default() /> }}
+        </Show>
+        <Retirement open />
+    }
+}
+
+#[component]
+fn Section(#[prop(into)] heading: String, children: Children) -> impl IntoView {
+    view! {
+        <section>
+            <h3>{heading}</h3>
+            {children()}
+        </section>
+    }
+}
