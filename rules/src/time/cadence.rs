@@ -90,7 +90,7 @@ impl Cadence {
 
     /// The deadline that follows a receipt at `last`. `promised` is the reporter's own `every`.
     pub fn deadline(&self, last: Stamp, promised: Option<Period>, zone: &Zone) -> Option<Deadline> {
-        self.deadlines(last, last, promised, zone).map(|(deadline, _)| deadline).min()
+        self.desk_deadline(last, last, promised, zone)
     }
 
     /// The same for a desk's work, which took from `began` to `ended`.
@@ -101,7 +101,12 @@ impl Cadence {
         promised: Option<Period>,
         zone: &Zone,
     ) -> Option<Deadline> {
-        self.deadlines(began, ended, promised, zone).map(|(deadline, _)| deadline).min()
+        // The long grace of a rare firing must not cover for a short `every`.
+        let earliest = |one: Deadline, other: Deadline| Deadline {
+            due: one.due.min(other.due),
+            grace_ends: one.grace_ends.min(other.grace_ends),
+        };
+        self.deadlines(began, ended, promised, zone).map(|(deadline, _)| deadline).reduce(earliest)
     }
 
     /// When work that began at this instant counts as having begun. Work a little before a firing

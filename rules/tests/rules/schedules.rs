@@ -196,3 +196,11 @@ proptest! {
         assert_fires_as_cron_runs(&format!("0 3 {day} {month} {weekday}"), "UTC", from, from + 40 * DAY);
     }
 }
+
+#[test]
+fn a_firings_long_grace_does_not_cover_for_a_short_every() {
+    let settings = "[desks.a]\nevery = '10m'\nschedule = '5 12 * * *'";
+    let office = Office::with_config(settings).with("a", serde_json::json!({}));
+    let needs_attention = |seconds| !office.board(noon() + seconds).attention.is_empty();
+    assert_eq!([720, 721].map(needs_attention), [false, true]);
+}
