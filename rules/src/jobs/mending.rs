@@ -67,21 +67,31 @@ impl<'a> Family<'a> {
 
     /// Whether it failed or was lost, and nothing has made up for that.
     pub fn is_unmended(&self, linked: &Linked<'_>) -> bool {
-        let Some(ending) = linked.ending.as_deref().filter(|ending| ending.is_trouble()) else {
-            return false;
+        let is_closed = linked.job.conversation.as_ref().is_some_and(|it| it.attended && it.closed);
+        let was_cleared = linked.open_to_others().is_some_and(|since| self.cleared >= Some(since));
+        linked.is_trouble() && !is_closed && !was_cleared && self.mender(linked).is_none()
+    }
+
+    /// The index of the latest job that makes up for this one's failure.
+    pub fn mender(&self, failed: &Linked<'_>) -> Option<usize> {
+        let mends = |later: &Linked<'_>| match (&failed.job.conversation, &later.job.conversation) {
+            (Some(own), its) if own.attended => its.as_ref().is_some_and(|its| {
+                its.id == own.id
+                    || failed.open_to_others().is_some_and(|gone| later.job.began > gone)
+            }),
+            _ => self.mends(later, failed),
         };
-        let was_cleared = self.cleared.is_some_and(|cleared| ending.at <= cleared);
-        let mut later = self.jobs.iter().filter(|other| other.job.began > linked.job.began);
-        let Some(conversation) = linked.job.conversation.as_ref().filter(|it| it.attended) else {
-            return !was_cleared && !later.any(|other| self.mends(other, linked));
+        let mut all = failed.is_trouble().then_some(self.jobs.iter())?;
+        all.rposition(|later| later.job.began > failed.job.began && mends(later))
+    }
+
+    /// A block that the bot reported before this has been ended, by a prompt or by work done.
+    pub fn ends_blocks_before(&self) -> Option<Moment> {
+        let ends_a_block = |linked: &&Linked<'_>| {
+            linked.job.is_attended()
+                || (linked.parent.is_none() && linked.has_outcome(Outcome::Done))
         };
-        let is_gone = conversation.gone || ending.outcome == Outcome::Lost;
-        let is_its_next_turn = |other: &Linked<'_>| {
-            other.job.conversation.as_ref().is_some_and(|its| {
-                its.id == conversation.id || (is_gone && other.job.began > ending.at)
-            })
-        };
-        !(conversation.closed || (is_gone && was_cleared) || later.any(is_its_next_turn))
+        self.jobs.iter().rfind(ends_a_block).map(|linked| linked.job.began)
     }
 
     /// Whether `later` makes up for an unattended failure.
@@ -100,7 +110,18 @@ impl<'a> Family<'a> {
             }
             None => later.parent.is_none() && later.job.name == failed.job.name,
         };
-        has_succeeded && is_the_same_work
+        // What went well while a service was up says nothing about its crash.
+        let shown_at = if later.job.service { later.last_alive() } else { later.job.began };
+        let is_news = !failed.job.service || shown_at > failed.last_alive();
+        has_succeeded && is_the_same_work && is_news && !self.descends_from(later.job, failed.job)
+    }
+
+    /// Whether `ancestor` started it, or started what did, however long it has outlived them.
+    fn descends_from(&self, job: &Job, ancestor: &Job) -> bool {
+        let parent = |job: &&Job| self.named_parent(job).map(|index| self.jobs[index].job);
+        // The file is not trusted, and may name parents in a circle.
+        let line = std::iter::successors(Some(job), parent).take(self.jobs.len());
+        line.filter_map(|job| job.parent.as_ref()).any(|id| *id == ancestor.id)
     }
 
     /// A service that keeps failing has to outlast its last attempt, or each would be a recovery.
@@ -108,7 +129,8 @@ impl<'a> Family<'a> {
         let mut failures = self.jobs.iter().rev().filter(|other| {
             let is_recent =
                 |ending: &Ending| ending.is_trouble() && service.began - ending.at <= HOUR * 1_000;
-            other.job.began < service.began
+            other.job.service
+                && other.job.began < service.began
                 && other.job.name == service.name
                 && other.ending.as_deref().is_some_and(is_recent)
         });
@@ -118,7 +140,7 @@ impl<'a> Family<'a> {
         }
     }
 
-    fn named_parent(&self, job: &Job) -> Option<usize> {
+    pub fn named_parent(&self, job: &Job) -> Option<usize> {
         let id = job.parent.as_ref()?;
         self.jobs.iter().position(|other| other.job.id == *id)
     }
@@ -127,6 +149,22 @@ impl<'a> Family<'a> {
 impl Linked<'_> {
     pub fn has_outcome(&self, outcome: Outcome) -> bool {
         self.ending.as_ref().is_some_and(|ending| ending.outcome == outcome)
+    }
+
+    pub fn is_trouble(&self) -> bool {
+        self.ending.as_deref().is_some_and(Ending::is_trouble)
+    }
+
+    /// From when something else can mend it. An attended turn is its own conversation's to mend
+    /// until that has gone, which is the last that is heard of it.
+    fn open_to_others(&self) -> Option<Moment> {
+        let ended = self.ending.as_ref()?.at;
+        match self.job.conversation.as_ref().filter(|it| it.attended) {
+            Some(it) => {
+                (it.gone || self.has_outcome(Outcome::Lost)).then(|| ended.max(self.job.seen))
+            }
+            None => Some(ended),
+        }
     }
 
     /// Whether it counts for its desk as work that nobody was watching.
@@ -148,7 +186,8 @@ impl Linked<'_> {
     fn answers_for(&self, child: &Linked<'_>) -> bool {
         let outlasts =
             |own: &Ending| child.ending.as_ref().is_some_and(|its| its.at <= own.at + SLACK);
-        !self.job.service && !child.job.is_attended() && self.ending.as_deref().is_none_or(outlasts)
+        let is_attended = self.job.is_attended() || child.job.is_attended();
+        !self.job.service && !is_attended && self.ending.as_deref().is_none_or(outlasts)
     }
 }
 
