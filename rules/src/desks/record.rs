@@ -77,7 +77,7 @@ impl DeskRecord {
 pub struct JobsRecord {
     /// The last content that could be read.
     pub file: Option<Arc<JobsFile>>,
-    /// Of all that is shown of the jobs. A heartbeat leaves it alone.
+    /// Of all that is shown of the jobs, other than as trouble. A heartbeat leaves it alone.
     pub digest: u64,
     pub failure: Option<Fault>,
 }
@@ -87,7 +87,9 @@ impl JobsRecord {
         match reading {
             Ok(file) => {
                 let shown = file.jobs.iter().map(|job| {
-                    (&job.id, job.began, &job.doing, &job.waits, &job.note, &job.ending)
+                    // A loss is shown before another job's heartbeat writes it down.
+                    let ending = job.ending.as_ref().filter(|_| !job.is_presumed_lost());
+                    (&job.id, job.began, &job.doing, &job.note, ending)
                 });
                 Self {
                     digest: digest(&Vec::from_iter(shown)),

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::mending::{Family, Linked, silenced};
+use super::retention::{MOST_ENDED, MOST_TROUBLES, Retention};
 use super::{Ending, Job, Moment, Outcome};
-use crate::limits::MOST_TOLERATED;
 use crate::reading::{decode, json};
 use crate::time::stamp::CLOCK_SKEW;
 
@@ -17,9 +17,9 @@ const FORMAT: u32 = 1;
 const FORMAT_FIELD: &str = "lamplight_jobs";
 /// Past this many, those heard from least recently count as lost.
 const MOST_OPEN: usize = 128;
-const MOST_ENDED: usize = 256;
-/// So many of the latest endings are kept whether they matter or not, to know repeats by.
-const RECENT: usize = 8;
+const MOST_SETTLED: usize = 32;
+/// The id of the job that stands for the trouble that there was no room for.
+const OVERFLOW: &str = "overflow";
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -35,6 +35,10 @@ pub struct JobsFile {
     pub cleared: Option<Moment>,
     /// The latest ending that is no longer here.
     forgotten: Option<Moment>,
+    /// The ids and sequences of the latest jobs that are no longer here, and that would be misjudged
+    /// without the others if they were sent again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    settled: Vec<(String, u64)>,
     /// How many endings have been logged.
     #[serde(default)]
     pub logged: u64,
@@ -50,6 +54,7 @@ impl Default for JobsFile {
             first: None,
             cleared: None,
             forgotten: None,
+            settled: Vec::new(),
             logged: 0,
             jobs: Vec::new(),
         }
@@ -106,9 +111,8 @@ impl JobsFile {
 
     /// Stands in for a file that could not be read. Whatever trouble that held has not been mended.
     pub fn in_place_of_damaged(now: Moment) -> Self {
-        let mut unknown = Job::new(format!("damaged-{}", now.stamp().unix()), "lamplight", now);
         let summary = "the record of this desk's jobs was damaged, so how they ended is unknown";
-        unknown.end(Ending::new(now, Outcome::Lost, Some(summary.to_owned())));
+        let unknown = stand_in(format!("damaged-{}", now.stamp().unix()), summary.to_owned(), now);
         Self { first: Some(now), jobs: vec![unknown], ..Self::default() }
     }
 
@@ -139,11 +143,18 @@ impl JobsFile {
         family.jobs.iter().any(|linked| family.is_unmended(linked))
     }
 
+    /// A block that the bot reported before this has been ended.
+    pub fn ends_blocks_before(&self) -> Option<Moment> {
+        self.family().ends_blocks_before()
+    }
+
     /// Takes in the latest descriptions of some jobs. Returns the jobs whose endings are new or have
     /// changed, for the log, or `None` if the file has not changed at all.
     pub fn apply(&mut self, reported: Vec<Job>, now: Moment) -> Option<Vec<Job>> {
         let before: HashMap<_, _> =
             self.ended().into_iter().map(|job| (job.id, job.ending)).collect();
+        let is_news =
+            reported.iter().any(|job| job.ending.is_some() || self.job(&job.id).is_none());
         let accepted = reported.into_iter().map(|job| self.accept(job)).filter(|is_new| *is_new);
         if accepted.count() == 0 {
             return None;
@@ -153,18 +164,22 @@ impl JobsFile {
         let mut ended = self.ended();
         ended.retain(|job| before.get(&job.id) != Some(&job.ending));
         self.logged += ended.len() as u64;
-        self.forget();
+        // A heartbeat must leave the list of jobs as it is.
+        if is_news {
+            self.forget(now);
+        }
         Some(ended)
     }
 
     fn accept(&mut self, mut job: Job) -> bool {
+        let is_settled = self.settled.iter().any(|it| it.0 == job.id && it.1 >= job.sequence);
         match self.jobs.iter_mut().find(|known| known.id == job.id) {
             Some(known) if known.sequence >= job.sequence => return false,
             Some(known) => {
-                // Each report's times are moved by a slightly different amount.
-                job.began = known.began;
+                job.align_with(known);
                 *known = job;
             }
+            None if is_settled => return false,
             // A late copy of the beginning of a job that has ended, and been forgotten.
             None if job.ending.is_none() && Some(job.seen) <= self.forgotten => return false,
             None => {
@@ -187,6 +202,9 @@ impl JobsFile {
                     format!("the desk has more than {MOST_OPEN} jobs that have not ended");
                 job.ending = Some(Ending::new(job.seen, Outcome::Lost, Some(summary)));
             }
+            if job.ending.is_some() {
+                job.waits.clear();
+            }
         }
     }
 
@@ -199,29 +217,28 @@ impl JobsFile {
     }
 
     /// Drops the endings that no rule can need again.
-    fn forget(&mut self) {
+    fn forget(&mut self, now: Moment) {
         let family = self.family();
-        let mut kept = vec![false; self.jobs.len()];
-        let mut counts = HashMap::new();
-        let mut ended = 0;
-        for (index, linked) in family.jobs.iter().enumerate().rev() {
-            let role = Role::of(linked, &family);
-            let group = (role, linked.parent, role.is_by_name().then_some(&linked.job.name));
-            let count = counts.entry(group).or_insert(0);
-            *count += 1;
-            let matters = *count <= role.how_many_matter() && ended < MOST_ENDED;
-            kept[index] = role == Role::Open || matters || ended < RECENT;
-            ended += usize::from(kept[index] && role != Role::Open);
-        }
-        // Without its parent, a child's old failure would count as the desk's own.
-        for (index, linked) in family.jobs.iter().enumerate() {
-            kept[index] &=
-                linked.ending.is_none() || linked.parent.is_none_or(|parent| kept[parent]);
-        }
-        let dropped = family.jobs.iter().zip(&kept).filter(|(_, kept)| !**kept);
-        self.forgotten = self.forgotten.max(dropped.map(|(linked, _)| linked.last_alive()).max());
+        let Retention { kept, has_dropped_trouble } = Retention::of(&family);
+        let dropped = family.jobs.iter().zip(&kept).filter(|(_, kept)| !**kept).map(|(it, _)| it);
+        let latest = dropped.clone().map(Linked::last_alive).max();
+        let settled: Vec<_> = dropped
+            .filter(|linked| linked.is_trouble() || linked.job.parent.is_some())
+            .map(|linked| (linked.job.id.clone(), linked.job.sequence))
+            .collect();
+        self.forgotten = self.forgotten.max(latest);
+        self.settled.extend(settled);
+        self.settled.drain(..self.settled.len().saturating_sub(MOST_SETTLED));
         let mut kept = kept.into_iter();
         self.jobs.retain(|_| kept.next() == Some(true));
+        if has_dropped_trouble {
+            // Under a name of its own, so that no job's success can pass for mending them all.
+            let summary = format!("more than {MOST_TROUBLES} had gone wrong, too many to keep");
+            let name = Some("earlier jobs".to_owned());
+            self.jobs.retain(|job| job.id != OVERFLOW);
+            self.jobs.push(Job { name, ..stand_in(OVERFLOW.to_owned(), summary, now) });
+            self.sort();
+        }
     }
 
     fn family(&self) -> Family<'_> {
@@ -233,48 +250,9 @@ impl JobsFile {
     }
 }
 
-/// What an ending may still be needed for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Role {
-    Open,
-    Failure,
-    Loss,
-    /// Only its own conversation mends it, so each is needed.
-    AttendedTrouble,
-    /// It mends failures and blocks, and counts for the cadence.
-    Success,
-    /// A service's time up does the same.
-    Uptime,
-    /// A person's prompt ends a block.
-    Prompt,
-    Other,
-}
-
-impl Role {
-    fn of(linked: &Linked<'_>, family: &Family<'_>) -> Self {
-        let is_unmended = family.is_unmended(linked);
-        match linked.ending.as_ref().map(|ending| ending.outcome) {
-            None => Self::Open,
-            Some(_) if linked.job.is_attended() && is_unmended => Self::AttendedTrouble,
-            Some(_) if linked.job.is_attended() => Self::Prompt,
-            Some(Outcome::Failed) if is_unmended => Self::Failure,
-            Some(_) if is_unmended => Self::Loss,
-            Some(_) if linked.job.service => Self::Uptime,
-            Some(Outcome::Done) => Self::Success,
-            Some(_) => Self::Other,
-        }
-    }
-
-    fn is_by_name(self) -> bool {
-        !matches!(self, Self::AttendedTrouble | Self::Prompt)
-    }
-
-    fn how_many_matter(self) -> usize {
-        match self {
-            Self::Open | Self::AttendedTrouble => usize::MAX,
-            Self::Failure => MOST_TOLERATED + 1,
-            Self::Loss | Self::Success | Self::Uptime | Self::Prompt => 1,
-            Self::Other => 0,
-        }
-    }
+/// A loss that stands for jobs of which no more is known.
+fn stand_in(id: String, summary: String, now: Moment) -> Job {
+    let mut job = Job::new(id, "lamplight", now);
+    job.end(Ending::new(now, Outcome::Lost, Some(summary)));
+    job
 }

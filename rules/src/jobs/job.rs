@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::mending::silenced;
 use super::secrets::Secrets;
 use super::{Moment, cause};
 use crate::limits::JOB_OUTPUT;
@@ -183,6 +184,11 @@ impl Job {
         self.conversation.as_ref().is_some_and(|conversation| conversation.attended)
     }
 
+    /// Whether its ending is only what the desk has made of its silence.
+    pub(crate) fn is_presumed_lost(&self) -> bool {
+        self.ending.as_ref().is_some_and(|it| it.outcome == Outcome::Lost && *it == silenced(self))
+    }
+
     /// The last second at which its heartbeats so far keep it alive, if it sends any.
     pub(super) fn alive_until(&self) -> Option<Stamp> {
         Some(self.seen.stamp() + self.lost_after?.seconds())
@@ -196,7 +202,7 @@ impl Job {
     /// year would otherwise count as alive until then.
     pub(super) fn bound(&mut self, latest: Moment) {
         self.moments_mut().for_each(|moment| *moment = latest.min(*moment));
-        self.waits.truncate(MOST_WAITS);
+        self.waits.truncate(if self.ending.is_none() { MOST_WAITS } else { 0 });
         let (conversation, branch) = self
             .conversation
             .as_mut()
@@ -215,6 +221,16 @@ impl Job {
         for text in texts.into_iter().flatten().chain(wait_texts) {
             *text = cut(text, LONGEST_TEXT);
         }
+    }
+
+    /// Each report's times are moved by a slightly different amount, which must not pass for news.
+    /// A large difference with real news means that the sender's clock was set, and is left alone.
+    pub(super) fn align_with(&mut self, earlier: &Self) {
+        let (shift, seen) = (earlier.began - self.began, self.seen);
+        if shift.abs() <= CLOCK_TOLERANCE || self.news + shift == earlier.news {
+            self.moments_mut().for_each(|moment| *moment = *moment + shift);
+        }
+        (self.began, self.seen) = (earlier.began, seen);
     }
 
     fn moments_mut(&mut self) -> impl Iterator<Item = &mut Moment> {

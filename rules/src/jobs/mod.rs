@@ -13,6 +13,7 @@ pub mod log;
 mod mending;
 mod moment;
 pub mod ping;
+mod retention;
 pub mod secrets;
 
 pub use self::file::JobsFile;
