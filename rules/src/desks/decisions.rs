@@ -7,6 +7,7 @@ use lamplight_shared::{DeskDetail, Stamp, Tier};
 use serde::{Deserialize, Serialize};
 
 use crate::jobs::Moment;
+use crate::jobs::assess::keys_behind;
 use crate::judge::SILENCE;
 
 /// Past these, the oldest are forgotten. Trouble whose dismissal is forgotten shows again.
@@ -41,6 +42,8 @@ impl Decisions {
             earlier.partition(|(key, _)| on_show.iter().any(|trouble| trouble.key == *key));
         spare.sort_by_key(|(_, at)| *at);
         kept.extend(spare.into_iter().rev().take(MOST_SPARE));
+        let behind = chosen.iter().flat_map(|trouble| keys_behind(trouble, &detail.more.jobs));
+        kept.extend(behind.map(|key| (key, now)));
         // A clock that is a little ahead may have dated the trouble.
         kept.extend(chosen.iter().map(|trouble| (trouble.key.clone(), now.max(trouble.since))));
         // With the trouble whose file has gone goes the lack of that file, which it stood for.

@@ -46,6 +46,9 @@ pub struct Report {
     /// Set by the writer for a desk that has jobs: the instant of the report, within its stamp's second.
     #[serde(skip)]
     pub at: Option<Moment>,
+    /// Set by the writer too: its jobs have ended any block from before this.
+    #[serde(skip)]
+    pub blocks_ended_before: Option<Moment>,
 }
 
 /// A file's new text.
@@ -209,7 +212,10 @@ impl Report {
         if self.new_state().or(edited.state) != Some(State::Blocked) {
             return remove(file, status::BLOCKED_SPAN);
         }
-        let earlier = earlier.filter(|earlier| earlier.state == Some(State::Blocked));
+        let earlier = earlier.filter(|earlier| {
+            earlier.state == Some(State::Blocked)
+                && earlier.state_given() >= self.blocks_ended_before
+        });
         let began = earlier.and_then(|earlier| earlier.blocked_since.or(earlier.updated));
         let now = setting.written;
         set(file, status::BLOCKED_SPAN, format!("{}/{now}", began.unwrap_or(now).min(now)).into());

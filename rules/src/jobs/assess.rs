@@ -82,9 +82,10 @@ impl<'a> Assessment<'a> {
 
     /// Whether a job that is alive and within its limit holds this deadline off.
     pub fn holds_off(&self, deadline: Stamp) -> bool {
-        self.open().any(|(job, status)| {
-            let began_in_time = job.service || job.began.stamp() <= deadline;
-            began_in_time && !job.is_attended() && status != JobStatus::Overdue
+        self.family.jobs.iter().zip(&self.statuses).any(|(linked, status)| {
+            let began_in_time = linked.job.service || linked.job.began.stamp() <= deadline;
+            let is_sound = status.is_open() && *status != JobStatus::Overdue;
+            began_in_time && is_sound && linked.is_unattended_work()
         })
     }
 
@@ -93,19 +94,16 @@ impl<'a> Assessment<'a> {
         self.family.jobs.iter().map(|linked| linked.job.news).max()
     }
 
-    /// The outermost job that was alive most recently, and when.
+    /// The outermost job that ended or had news most recently, and when.
     pub fn latest(&self) -> Option<(&'a Job, Moment)> {
         let outermost = self.family.jobs.iter().filter(|linked| linked.parent.is_none());
-        outermost.map(|linked| (linked.job, linked.last_alive())).max_by_key(|(_, at)| *at)
+        let at = |linked: &Linked<'_>| linked.ending.as_ref().map_or(linked.job.news, |it| it.at);
+        outermost.map(|linked| (linked.job, at(linked))).max_by_key(|(_, at)| *at)
     }
 
     /// A block that the bot reported before this has been ended, by a prompt or by work done.
     pub fn ends_blocks_before(&self) -> Option<Moment> {
-        let ends_a_block = |linked: &&Linked<'_>| {
-            linked.job.is_attended()
-                || (linked.parent.is_none() && linked.has_outcome(Outcome::Done))
-        };
-        self.family.jobs.iter().rfind(ends_a_block).map(|linked| linked.job.began)
+        self.family.ends_blocks_before()
     }
 
     /// The same, or the beginning of a later service that has stayed up.
@@ -230,6 +228,23 @@ pub(crate) fn is_of_a_job(trouble: &Trouble) -> bool {
     trouble.key.starts_with(KEY_PREFIX)
 }
 
+/// The keys of the failures or losses that a trouble speaks for. Any of them takes its place if its
+/// own job is mended first.
+pub(crate) fn keys_behind(trouble: &Trouble, rows: &[JobRow]) -> Vec<String> {
+    let key_of = |row: &JobRow| key(&row.id, row.status.word());
+    let speaker = rows.iter().find(|row| key_of(row) == trouble.key);
+    let speaker = speaker.filter(|row| !row.status.is_open() && !row.attended);
+    let is_behind = |row: &&JobRow| {
+        speaker
+            .is_some_and(|it| (&it.name, it.status, false) == (&row.name, row.status, row.attended))
+    };
+    rows.iter().filter(is_behind).map(key_of).collect()
+}
+
+fn key(job: &str, what: &str) -> String {
+    format!("{KEY_PREFIX}{job}:{what}")
+}
+
 fn presume_lost(job: &Job, terms: &Terms<'_>, clock: &mut Clock) -> Option<Ending> {
     if let Some(last_second) = job.alive_until() {
         return clock.is_past(last_second).then(|| silenced(job));
@@ -287,10 +302,16 @@ fn is_tolerated(streak: &[(&Job, &Ending)], tolerate: usize) -> bool {
     streak.len() <= tolerate && streak.iter().all(is_covered)
 }
 
-/// The last of a streak to end speaks for all of it, so that a dismissal covers no later failure.
+/// The last of a streak to be known speaks for all of it, so that a dismissal covers no later one.
 fn failure(streak: &[(&Job, &Ending)]) -> Option<Trouble> {
     let &(_, first) = streak.first()?;
-    let &(job, latest) = streak.iter().max_by_key(|(_, ending)| ending.at)?;
+    let known = |(job, ending): &&(&Job, &Ending)| {
+        let patience = job.lost_after.filter(|_| **ending == silenced(job));
+        ending.at + patience.map_or(0, Period::seconds) * 1_000
+    };
+    let &(job, latest) = streak.iter().max_by_key(known)?;
+    // A job can be found and lost again, and only its date tells that from the first time.
+    let since = if latest.outcome == Outcome::Lost { latest.at } else { first.at };
     let mut text = match latest.outcome {
         Outcome::Lost => format!("a job was lost: {}", latest.reason()),
         _ => latest.reason(),
@@ -299,7 +320,7 @@ fn failure(streak: &[(&Job, &Ending)]) -> Option<Trouble> {
         let more = if streak.len() > crate::limits::MOST_TOLERATED { " or more" } else { "" };
         text += &format!(" ({}{more} failures in a row)", streak.len());
     }
-    Some(trouble(job, JobStatus::from(latest.outcome).word(), first.at.stamp(), text))
+    Some(trouble(job, JobStatus::from(latest.outcome).word(), since.stamp(), text))
 }
 
 fn trouble(job: &Job, what: &str, since: Stamp, text: String) -> Trouble {
@@ -309,5 +330,5 @@ fn trouble(job: &Job, what: &str, since: Stamp, text: String) -> Trouble {
         (None, Some(branch)) => format!("{text} (on {branch})"),
         (None, None) => text,
     };
-    Trouble::new(format!("{KEY_PREFIX}{}:{what}", job.id), AttentionKind::Blocked, since, text)
+    Trouble::new(key(&job.id, what), AttentionKind::Blocked, since, text)
 }

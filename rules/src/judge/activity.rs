@@ -43,7 +43,7 @@ pub(super) fn activity<'a>(
     }
     let is_quiet = jobs.open().next().is_some();
     let own_is_newer = status.and_then(Status::state_given) > Some(last_alive);
-    if is_quiet && latest.ending.is_none() {
+    if jobs.open().any(|(job, _)| job.id == latest.id) {
         return Activity { state: None, doing: Some(NO_WORD), has_left: false, ..own };
     }
     if own_is_newer && own_state.is_some() {
@@ -61,9 +61,11 @@ pub(super) fn own_block(record: &DeskRecord, jobs: Option<&Assessment<'_>>) -> O
     if ended > Some(given) {
         return None;
     }
-    // An earlier block may have been ended without the file ever saying so.
-    let began =
-        record.blocked_since.filter(|began| ended.is_none_or(|ended| ended.stamp() <= *began));
+    // In a file that the bot writes itself, an earlier block may have been ended with no trace.
+    let is_unbroken = |began: &Stamp| {
+        status.blocked_since.is_some() || ended.is_none_or(|ended| ended.stamp() <= *began)
+    };
+    let began = record.blocked_since.filter(is_unbroken);
     let text = status.block.clone().unwrap_or_else(|| NO_REASON.to_owned());
     Some(keyed("block", AttentionKind::Blocked, began.unwrap_or(given.stamp()), text))
 }

@@ -249,7 +249,9 @@ impl<'a> Judged<'a> {
                 .filter(|at| lapses <= *at || self.updated.is_none())
             {
                 let next = next_lapse(dismissed, terms, records.config.tiers);
-                silence.dismissed = clock.has_reached(dismissed) && !clock.has_reached(next);
+                let is_held = self.jobs.as_ref().is_some_and(|jobs| jobs.holds_off(next + -1));
+                silence.dismissed =
+                    clock.has_reached(dismissed) && (is_held || !clock.has_reached(next));
                 silence.since = if silence.dismissed { lapses } else { next.min(clock.now) };
             }
             troubles.insert(before_silence, silence);

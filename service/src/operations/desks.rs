@@ -6,7 +6,7 @@ use lamplight_rules::desks::status::{self, Status};
 use lamplight_rules::jobs::Moment;
 use lamplight_rules::limits;
 use lamplight_rules::time::stamp::Setting;
-use lamplight_shared::ErrorCode;
+use lamplight_shared::{ErrorCode, State};
 use lamplight_store::{ReadError, clock};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,10 @@ fn write(call: &Call<'_>, report: &Report, replacement: Option<&[u8]>) -> Result
     require_shown(&config, &name)?;
     hosts::count_if_new(call, office)?;
     let has_jobs = office.exists(&job_files::path(id));
+    let may_block = report.state == Some(State::Blocked) || report.block.is_some();
+    let blocks_ended_before = (has_jobs && (may_block || replacement.is_some()))
+        .then(|| jobs::ends_blocks_before(office, id))
+        .flatten();
     let mut given = None;
     let saved = office.update(&name, limits::STATUS_FILE, |current, transaction| {
         let (current, too_large) = match current {
@@ -67,7 +71,7 @@ fn write(call: &Call<'_>, report: &Report, replacement: Option<&[u8]>) -> Result
         let now = Moment::from(transaction.now());
         let setting = Setting { zone: config.timezone.as_ref(), written: now.stamp() };
         given = has_jobs.then_some(now);
-        let report = &Report { at: given, ..report.clone() };
+        let report = &Report { at: given, blocks_ended_before, ..report.clone() };
         let mut saved = Saved { file: name.clone(), notice: None };
         let rewritten = report.rewrite(current.as_deref(), replacement, config.shape(id), setting);
         let rewritten = rewritten.map_err(|cause| refusal(&cause))?;

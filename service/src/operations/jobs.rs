@@ -105,6 +105,11 @@ pub(super) fn keep_output(call: &Call<'_>, job: &str, output: Output) -> Option<
     Some(format!("The job's output was not kept. {}", call.explain(error)))
 }
 
+pub(super) fn ends_blocks_before(office: &dyn Store, id: &str) -> Option<Moment> {
+    let current = office.read(&job_files::path(id), limits::JOBS_FILE);
+    job_files::parse(&current, clock::now())?.ok()?.ends_blocks_before()
+}
+
 /// The bot has reported a state, which mends its jobs' failures if none of them is open.
 pub(super) fn clear(office: &dyn Store, id: &str, at: Moment) -> Result<()> {
     let path = job_files::path(id);
