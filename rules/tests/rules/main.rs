@@ -5,6 +5,7 @@ mod attention;
 mod config;
 mod deltas;
 mod history;
+mod jobs;
 mod outbox;
 mod pings;
 mod readers;

@@ -1,0 +1,67 @@
+use lamplight_rules::desks::report::Report;
+use lamplight_rules::jobs::Job;
+use lamplight_rules::jobs::Outcome::Done;
+use lamplight_rules::time::cadence::Period;
+use lamplight_rules::time::stamp::Setting;
+
+use super::{Desk, beating, begun, inside, moment, ran};
+use crate::support::{assert_mentions, noon};
+
+#[test]
+fn a_job_that_is_found_lost_after_a_dismissal_is_new_trouble() {
+    let patient = Job { lost_after: Some(Period::from_seconds(600)), ..begun("patient", 0) };
+    let mut desk = Desk::new("").with([patient, begun("hasty", 10)]);
+    desk.dismiss(200);
+    assert_eq!(desk.needs(600), "");
+    assert_mentions(&desk.needs(601), &["lost"]);
+}
+
+#[test]
+fn two_dismissed_losses_stay_so_until_one_is_found_and_lost_again() {
+    let mut desk = Desk::new("").with([begun("dead", 0), begun("asleep", 10)]);
+    desk.dismiss(200);
+    let desk = desk.with([beating(begun("asleep", 10), 300)]);
+    assert_eq!(desk.needs(420), "");
+    assert_mentions(&desk.needs(421), &["lost"]);
+}
+
+#[test]
+fn a_job_holds_off_the_deadline_that_follows_a_dismissed_silence() {
+    let mut desk = Desk::new("every = '10m'\ngrace = '1m'").with([ran(1, 0, 0, Done)]);
+    desk.dismiss(1_000);
+    assert_mentions(&desk.needs(1_661), &["silent"]);
+    assert_eq!(desk.with([begun(2, 1_650)]).needs(1_661), "");
+}
+
+#[test]
+fn a_dismissed_jobs_child_does_not_hold_off_the_deadline() {
+    let hung = Job { limit: Some(Period::from_seconds(60)), ..begun("hung", 0) };
+    let jobs = [beating(hung, 600), inside("hung", begun("child", 600))];
+    let mut desk = Desk::new("every = '10m'\ngrace = '1m'").with(jobs);
+    desk.dismiss(600);
+    assert_mentions(&desk.needs(661), &["silent"]);
+}
+
+#[test]
+fn a_block_dates_from_its_first_report_since_a_job_ended_the_last() {
+    let mut text: Option<String> = None;
+    let mut block = |desk: &mut Desk, at| {
+        let report = Report {
+            block: Some("The key has expired".into()),
+            at: Some(moment(at)),
+            blocks_ended_before: desk.file.ends_blocks_before(),
+            ..Report::default()
+        };
+        let setting = Setting { zone: None, written: noon() + at };
+        let rewritten = report.apply(text.as_deref().map(str::as_bytes), setting).unwrap();
+        desk.office.write("a", text.insert(rewritten.text), noon() + at);
+        desk.office.board(noon() + at).attention.pop().map(|item| item.since - noon())
+    };
+    let mut desk = Desk::new("");
+    assert_eq!(block(&mut desk, 0), Some(0));
+    let mut desk = desk.with([ran(1, 10, 20, Done)]);
+    assert_eq!(desk.needs(20), "");
+    assert_eq!([block(&mut desk, 100), block(&mut desk, 200)], [Some(100); 2]);
+    desk.dismiss(250);
+    assert_eq!(block(&mut desk, 300), None);
+}

@@ -1,0 +1,46 @@
+use lamplight_rules::jobs::Outcome::{Done, Failed};
+
+use super::{Desk, attended, beating, begun, inside, ran, service};
+use crate::support::assert_mentions;
+
+#[test]
+fn a_success_while_a_service_was_up_does_not_hide_its_crash() {
+    let desk =
+        Desk::new("").with([ran("chore", 10, 20, Done), service(ran("daemon", 0, 900, Failed))]);
+    assert_mentions(&desk.needs(900), &["daemon ended"]);
+    assert_eq!(desk.with([ran("chore again", 910, 920, Done)]).needs(920), "");
+}
+
+#[test]
+fn a_child_that_outlives_its_parent_does_not_mend_it() {
+    let jobs = [ran("parent", 0, 20, Failed), inside("parent", ran("child", 10, 60, Done))];
+    assert_mentions(&Desk::new("").with(jobs).needs(60), &["parent ended"]);
+}
+
+#[test]
+fn a_failure_inside_an_attended_turn_is_the_desks_own() {
+    let jobs = [attended("talk", begun("turn", 0)), inside("turn", ran("child", 10, 20, Failed))];
+    assert_mentions(&Desk::new("").with(jobs).needs(20), &["child ended"]);
+}
+
+#[test]
+fn only_a_services_own_failures_make_its_recovery_take_longer() {
+    let daemon = service(begun("daemon", 1_300));
+    let after =
+        |failures: [_; 2]| Desk::new("").with(failures).with([beating(daemon.clone(), 1_600)]);
+    let failures = [ran(1, 0, 600, Failed), ran(2, 610, 1_210, Failed)];
+    assert_eq!(after(failures.clone()).needs(1_600), "");
+    let desk = after(failures.map(service));
+    assert_mentions(&desk.needs(1_600), &["2 ended"]);
+    assert_eq!(desk.with([beating(beating(daemon, 1_600), 2_500)]).needs(2_500), "");
+}
+
+#[test]
+fn the_prompt_that_mends_a_killed_conversation_comes_after_the_kill() {
+    let failed = attended("one", ran("turn", 0, 10, Failed));
+    let mut killed = beating(failed.clone(), 100);
+    killed.conversation.as_mut().unwrap().gone = true;
+    let desk = Desk::new("").with([failed, attended("two", ran(2, 20, 30, Done)), killed]);
+    assert_mentions(&desk.needs(100), &["turn ended"]);
+    assert_eq!(desk.with([attended("two", begun(3, 110))]).needs(110), "");
+}
