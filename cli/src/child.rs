@@ -6,7 +6,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use lamplight_store::io_cause;
@@ -19,6 +19,8 @@ use signal_hook::low_level::emulate_default_handler;
 
 /// How long a child that is told to stop has before it is killed.
 const GRACE: Duration = Duration::from_secs(3);
+
+static HAS_CAUGHT: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// What stands in for standard output and standard error, where they are not this process's own.
 pub type Streams = [Option<PipeWriter>; 2];
@@ -171,6 +173,11 @@ pub fn listen(listener: impl Fn(Caught) + Send + 'static) -> io::Result<()> {
     forward_signals()
 }
 
+/// Set by the handler itself, so it can be true before the listener has been told.
+pub fn has_caught_a_signal() -> bool {
+    HAS_CAUGHT.load(Ordering::SeqCst)
+}
+
 /// From now on, signals go to the child while there is one, and otherwise act as they always did.
 fn forward_signals() -> io::Result<()> {
     static IS_FORWARDING: AtomicBool = AtomicBool::new(false);
@@ -184,9 +191,11 @@ fn forward_signals() -> io::Result<()> {
         .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok())
         .unwrap_or(0);
     let passed = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
-    let mut signals = SignalsInfo::<WithRawSiginfo>::new(
-        passed.into_iter().filter(|number| ignored >> (number - 1) & 1 == 0),
-    )?;
+    let caught = passed.into_iter().filter(|number| ignored >> (number - 1) & 1 == 0);
+    let mut signals = SignalsInfo::<WithRawSiginfo>::new(caught.clone())?;
+    for number in caught {
+        signal_hook::flag::register(number, HAS_CAUGHT.clone())?;
+    }
     std::thread::spawn(move || {
         for info in signals.forever() {
             let (number, is_from_the_kernel) = (info.si_signo, info.si_code > 0);

@@ -1,15 +1,19 @@
 //! Gets jobs' reports to their office: into its folder, through a server, or through git.
 //!
 //! An ending is put in the [`Spool`] before it is sent, so a sender may give up or be killed at any
-//! moment. Every later report to the same destination takes along what is still there.
+//! moment. Every later report to the same destination takes along what is still there, and
+//! a detached process goes on trying a server that is away.
 
 mod git;
 mod spool;
 
 use std::collections::HashSet;
+use std::ffi::OsString;
+use std::process::Stdio;
 use std::time::{Duration, Instant, SystemTime};
 
 use lamplight_rules::jobs::{Job, JobReport, Moment, Output};
+use lamplight_rules::time::cadence::Period;
 use lamplight_service::operations::{Operation, ReportJob};
 use lamplight_service::{Error, Result};
 use lamplight_shared::ErrorCode;
@@ -19,16 +23,23 @@ pub use self::git::ThroughGit;
 use self::spool::{Parcel, Spool};
 use crate::backend::{Backend, Remote};
 use crate::client::{self, Client};
+use crate::detached;
 use crate::options::Folders;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 const NOTE_PROGRESS_EVERY: Duration = Duration::from_millis(100);
+/// Once the server is back, the endings arrive well within the hold of an alert.
+const LONGEST_LATER_PAUSE: Duration = Duration::from_secs(30);
+const KEEP_TRYING_FOR: Duration = Duration::from_secs(24 * 3_600);
+/// Through git each heartbeat is a commit, so a job can live by none that must come sooner.
+pub const LOST_THROUGH_GIT_AFTER: Period = Period::from_seconds(3_600);
 
 pub struct Delivery {
     /// An error, such as a missing token, is kept so that endings can wait for its remedy.
     backend: Result<Backend>,
     repository: Option<Repository>,
+    folders: Folders,
     spool: Spool,
     tell: Box<dyn Fn(&str) + Send + Sync>,
 }
@@ -59,14 +70,14 @@ impl Delivery {
             }
         };
         let spool = Spool::new(folders, &destination);
-        Ok(Self { backend, repository, spool, tell: Box::new(tell) })
+        Ok(Self { backend, repository, folders: folders.clone(), spool, tell: Box::new(tell) })
     }
 
     pub fn backend(&self) -> Result<&Backend> {
         self.backend.as_ref().map_err(Error::clone)
     }
 
-    /// False for git, where each report is a commit. Send only beginnings and endings there.
+    /// False for git, where each report is a commit.
     pub fn carries_heartbeats(&self) -> bool {
         self.repository.is_none()
     }
@@ -86,7 +97,9 @@ impl Delivery {
         output: Option<Output>,
     ) -> Result<()> {
         let mut parcel = Parcel { desk: desk.to_owned(), job: job.clone(), output };
-        parcel.job.lost_after = job.lost_after.filter(|_| self.carries_heartbeats());
+        parcel.job.lost_after = job
+            .lost_after
+            .filter(|after| self.carries_heartbeats() || *after >= LOST_THROUGH_GIT_AFTER);
         let kept = job.ending.as_ref().map(|_| self.spool.keep(&parcel, &self.tell));
         let mut pause = FIRST_PAUSE;
         let result = loop {
@@ -102,7 +115,7 @@ impl Delivery {
             (Err(error), Some(kept)) if !is_final(&error) => {
                 let fate = kept.map_or_else(
                     |fault| format!("The ending could not be kept either: {fault}"),
-                    |()| "The ending is kept, and goes with the next report.".to_owned(),
+                    |()| "The ending is kept, and will be sent again.".to_owned(),
                 );
                 let cause = error.to_string();
                 Err(Error::new(error.code, format!("{}. {fate}", cause.trim_end_matches('.'))))
@@ -118,12 +131,39 @@ impl Delivery {
         }
     }
 
+    /// Leaves the endings that a server has not taken to a process that outlives this one. Without
+    /// it, a nightly job that ended during an outage would look lost until the next night.
+    pub fn hand_over(&self) {
+        let Ok(Backend::Server(client)) = &self.backend else { return };
+        if self.spool.waiting(&self.tell).is_empty() {
+            return;
+        }
+        let command = ["resend", "--server", client.base()].map(OsString::from);
+        let started = self
+            .folders
+            .as_options()
+            .and_then(|folders| detached::start(command.into_iter().chain(folders), Stdio::null()));
+        if let Err(error) = started {
+            (self.tell)(&format!("the endings that were kept wait for the next report: {error}"));
+        }
+    }
+
+    /// Returns once the destination has answered, or another process is doing the same.
+    pub fn resend_when_it_is_back(&self) {
+        let Some(_lease) = self.spool.lease() else { return };
+        let (deadline, mut pause) = (Instant::now() + KEEP_TRYING_FOR, LONGEST_PAUSE);
+        while self.resend() && Instant::now() < deadline {
+            std::thread::sleep(pause);
+            pause = LONGEST_LATER_PAUSE.min(pause * 2);
+        }
+    }
+
     /// Sends the endings that were kept. The newest go first, so that a failure which has been
-    /// mended since wakes nobody.
-    pub fn resend(&self) {
+    /// mended since wakes nobody. True if the destination was out of reach.
+    pub fn resend(&self) -> bool {
         let waiting = self.spool.waiting(&self.tell);
         let (mut settled, mut barred) = (Vec::new(), HashSet::new());
-        let mut noted = Instant::now();
+        let (mut noted, mut was_away) = (Instant::now(), false);
         for parcel in waiting.into_iter().rev() {
             // A sender that is always cut short, as a hook may be, must still make progress.
             if noted.elapsed() > NOTE_PROGRESS_EVERY {
@@ -139,12 +179,16 @@ impl Delivery {
                     (self.tell)(&format!("{parcel} was refused, and is given up: {error}"));
                     settled.push(parcel);
                 }
-                Err(error) if is_passing(&error) => break,
+                Err(error) if is_passing(&error) => {
+                    was_away = true;
+                    break;
+                }
                 // Such as another desk's token: that desk's own next report will do.
                 Err(_) => _ = barred.insert(parcel.desk),
             }
         }
         self.forget(&settled);
+        was_away
     }
 
     /// Commits and pushes a desk's status file, if reports go through git.

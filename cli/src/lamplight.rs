@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    check, demo, dismiss, hook, init, jobs, login, note, notify, password, receipt, report, retire,
-    schema, serve, status, token, verify, wrap,
+    check, demo, dismiss, hook, init, jobs, login, note, notify, password, receipt, report, resend,
+    retire, schema, serve, status, token, verify, wrap,
 };
 use crate::options::{self, Folders};
 use crate::output;
@@ -37,6 +37,8 @@ enum Command {
     Init(init::Init),
     Report(report::Report),
     Wrap(wrap::Wrap),
+    #[command(hide = true)]
+    Resend(resend::Resend),
     #[command(subcommand)]
     Hook(hook::Hook),
     Login(login::Login),
@@ -76,6 +78,7 @@ pub fn main() -> ExitCode {
         Command::Init(command) => command.run(&folders),
         Command::Report(command) => command.run(&folders),
         Command::Wrap(command) => command.run(&folders),
+        Command::Resend(command) => command.run(&folders),
         Command::Hook(command) => command.run(&folders),
         Command::Login(command) => command.run(),
         Command::Logout(command) => command.run(),

@@ -5,6 +5,7 @@ mod child;
 mod client;
 mod commands;
 mod delivery;
+mod detached;
 pub mod lamplight;
 mod logins;
 mod options;

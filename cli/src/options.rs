@@ -1,8 +1,9 @@
 //! Options that several commands share.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use clap::parser::ValueSource;
@@ -33,6 +34,15 @@ pub struct Folders {
 impl Folders {
     pub fn storage(&self) -> Storage {
         Storage::folders(&self.dir, self.state_dir.as_deref())
+    }
+
+    /// The options that name these folders from any directory.
+    pub fn as_options(&self) -> io::Result<Vec<OsString>> {
+        let mut options = vec!["--dir".into(), path::absolute(&self.dir)?.into()];
+        if let Some(state) = &self.state_dir {
+            options.extend(["--state-dir".into(), path::absolute(state)?.into()]);
+        }
+        Ok(options)
     }
 
     /// The private folder for what a bot's host must remember. Its default is the same from every

@@ -13,6 +13,7 @@ pub mod notify;
 pub mod password;
 pub mod receipt;
 pub mod report;
+pub mod resend;
 pub mod retire;
 pub mod schema;
 pub mod serve;

@@ -8,6 +8,7 @@ use lamplight_service::{Error, Result};
 use lamplight_shared::jobs::JobStatus;
 use lamplight_shared::time::DAY;
 use lamplight_store::folder::{Folder, short_name};
+use lamplight_store::{Lease, Store};
 use serde::{Deserialize, Serialize};
 
 use super::now;
@@ -50,6 +51,11 @@ impl Spool {
         }
     }
 
+    /// The right to be the one process that keeps trying this destination.
+    pub fn lease(&self) -> Option<Box<dyn Lease>> {
+        self.folder.as_ref().ok()?.lease(&self.key.replace('/', "-")).ok()?
+    }
+
     pub fn keep(&self, parcel: &Parcel, tell: &dyn Fn(&str)) -> Result<()> {
         let crowded_out = self.update(|endings| {
             endings.retain(|other| !parcel.replaces(other));
@@ -66,7 +72,7 @@ impl Spool {
     pub fn waiting(&self, tell: &dyn Fn(&str)) -> Vec<Parcel> {
         // Where there can be no spool, nothing has been kept.
         let Ok(folder) = &self.folder else { return Vec::new() };
-        if !matches!(lamplight_store::Store::version(folder, &self.key), Ok(Some(_))) {
+        if !matches!(folder.version(&self.key), Ok(Some(_))) {
             return Vec::new();
         }
         let unsent = Unsent::load_at(folder, &self.key).unwrap_or_else(|error| {

@@ -1,7 +1,6 @@
 //! Sends what a conversation's record has queued.
 
 use std::ffi::OsString;
-use std::path;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -21,10 +20,7 @@ pub struct Courier {
 impl Route {
     /// The options that lead here from any directory.
     pub fn options(&self, folders: &Folders) -> anyhow::Result<Vec<OsString>> {
-        let mut options = vec!["--dir".into(), path::absolute(&folders.dir)?.into()];
-        if let Some(state) = &folders.state_dir {
-            options.extend(["--state-dir".into(), path::absolute(state)?.into()]);
-        }
+        let mut options = folders.as_options()?;
         options.extend(self.beyond_the_folder()?.into_iter().map(OsString::from));
         Ok(options)
     }
@@ -53,6 +49,10 @@ impl Courier {
         // The log is the only place where anyone could learn that a damaged file was set aside.
         let tell = move |notice: &str| _ = log::add(&storage, &format!("{source}: {notice}"));
         Ok(Self { delivery: Arc::new(Delivery::new(folders, &route.remote, route.git, tell)?) })
+    }
+
+    pub fn hand_over(&self) {
+        self.delivery.hand_over();
     }
 
     /// Each job is tried even after a failure, since the host keeps only the endings that were.

@@ -7,7 +7,6 @@ use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -21,6 +20,7 @@ use super::host::{self, ProcessId};
 use super::record::{Record, RecordFile};
 use super::{Route, log};
 use crate::delivery::now;
+use crate::detached;
 use crate::options::Folders;
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -72,9 +72,8 @@ pub fn summon(file: &RecordFile, route: &[OsString]) -> anyhow::Result<()> {
         host::make_fifo(&file.bell())?;
         // It is opened here, so that it has a reader from this moment on.
         let bell = bell_options().read(true).open(file.bell())?;
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args(["hook", "witness"]).arg(&file.0).args(route).current_dir("/");
-        host::detach(command.stdin(bell).stdout(Stdio::null()).stderr(Stdio::null()))
+        let command = ["hook".into(), "witness".into(), file.0.clone().into()];
+        detached::start(command.iter().chain(route), bell)
     };
     start().context("no witness could be started, so the turn will count as lost")
 }
@@ -135,6 +134,7 @@ impl Witness {
                 Plan::Leave => break,
             }
         }
+        courier.hand_over();
         Ok(())
     }
 }

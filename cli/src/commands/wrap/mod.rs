@@ -32,6 +32,8 @@ pub const JOB_DESK: &str = "LAMPLIGHT_JOB_DESK";
 const CLEANING_UP: Duration = Duration::from_secs(30);
 /// A signal to the whole process group can end the command just before it is noticed here.
 const SIGNAL_LAG: Duration = Duration::from_millis(50);
+/// On a busy host, a signal that is known to have come can take this long to be described.
+const LONGEST_SIGNAL_LAG: Duration = Duration::from_secs(2);
 
 /// Run a command as one of a desk's jobs, and report how it ends
 #[derive(Args)]
@@ -117,6 +119,9 @@ impl Wrap {
         };
         let lag = if ending.code == 0 && !self.service { Duration::ZERO } else { SIGNAL_LAG };
         caught.extend(signals_within(lag, &events));
+        if caught.is_empty() && child::has_caught_a_signal() {
+            caught.extend(signals_within(LONGEST_SIGNAL_LAG, &events).next());
+        }
         let interruption = interruption(&caught, &ending);
 
         let (reported, output) = self.conclude(&ending, interruption, &relayed);

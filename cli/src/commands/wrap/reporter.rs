@@ -7,15 +7,20 @@ use std::time::{Duration, Instant};
 
 use lamplight_rules::jobs::{Ending, Job, Output};
 use lamplight_rules::time::cadence::Period;
+use lamplight_service::operations::jobs::JobsQuery;
+use lamplight_service::operations::{ListDeskJobs, Operation};
+use lamplight_shared::jobs::JobStatus;
 
 use super::Event;
-use crate::delivery::{self, Delivery};
+use crate::delivery::{self, Delivery, LOST_THROUGH_GIT_AFTER};
 use crate::output;
 
 const BEATS_BEFORE_LOST: u32 = 4;
 /// How soon a heartbeat that failed is sent again, and how soon waking from sleep is noticed.
 const RETRY_PAUSE: Duration = Duration::from_secs(5);
 const TICK: Duration = Duration::from_secs(1);
+/// How often, at least, a job that reports through git checks whether it has passed its limit.
+const WEIGH_EVERY: Duration = Duration::from_secs(30);
 /// In seconds. Less than this is only two clocks drifting apart.
 const SHORTEST_SLEEP: u32 = 5;
 /// How long an ending is tried again, which covers a server's restart.
@@ -77,38 +82,49 @@ impl Reporter {
         };
         heart.thread().unpark();
         // Not on the heart's thread, which may be waiting for a server that has hung.
+        let own = shared.clone();
         thread::spawn(move || {
-            shared.send(Instant::now() + RETRIES, &job, output);
-            if shared.is_through_git() {
+            own.send(Instant::now() + RETRIES, &job, output);
+            if own.is_through_git() {
                 let _ = heart.join();
             }
-            let _ = shared.events.send(Event::Ended);
+            let _ = own.events.send(Event::Ended);
         });
         loop {
             match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(Event::Ended) => return,
+                Ok(Event::Ended) => break,
                 Ok(Event::Begun) => {}
                 Ok(Event::Signal(_)) => {
                     deadline = deadline.min(Instant::now() + PATIENCE_AFTER_A_SIGNAL);
                 }
                 Err(_) => {
-                    return output::notice(
-                        "reporting took too long; an ending that was not sent goes with the next report",
+                    break output::notice(
+                        "reporting took too long; an ending that was not sent will be sent again",
                     );
                 }
             }
         }
+        shared.delivery.iter().for_each(Delivery::hand_over);
     }
 }
 
 impl Shared {
     fn keep_beating(&self) {
-        let pause = self.job().lost_after.map_or(TICK, Period::std) / BEATS_BEFORE_LOST;
         let (mut due, mut is_first) = (Some(Instant::now()), true);
+        let mut weighed = Instant::now();
         loop {
             let mut job = self.job();
             if job.ending.is_some() {
                 return;
+            }
+            // Through git it would be lost at its limit, and a later success would hide its hang.
+            if due.is_none()
+                && weighed.elapsed() >= (self.began.elapsed() / 8).clamp(TICK, WEIGH_EVERY)
+            {
+                weighed = Instant::now();
+                if self.looks_lost(&job) {
+                    (job.lost_after, due) = (Some(LOST_THROUGH_GIT_AFTER), Some(weighed));
+                }
             }
             let slept = self.slept(&job);
             // On waking it looks lost or overdue, so that is put right at once, even through git.
@@ -118,10 +134,13 @@ impl Shared {
                 job.beat(delivery::now());
                 let (latest, now) = (job.clone(), Instant::now());
                 drop(job);
+                let pause = latest.lost_after.map_or(TICK, Period::std) / BEATS_BEFORE_LOST;
+                let needs_no_more = latest.lost_after < Some(LOST_THROUGH_GIT_AFTER);
                 due = match (self.send(now, &latest, None), self.is_through_git()) {
-                    (true, true) => None,
+                    (true, true) if needs_no_more => None,
                     (false, false) => Some(now + pause.min(RETRY_PAUSE)),
-                    _ => Some(now + pause),
+                    (false, true) => Some(now + pause.min(WEIGH_EVERY)),
+                    (true, _) => Some(now + pause),
                 };
                 if std::mem::take(&mut is_first) {
                     let _ = self.events.send(Event::Begun);
@@ -142,6 +161,14 @@ impl Shared {
             Err(error) => Err(format!("{error:#}")),
         };
         sent.inspect_err(|cause| tell_once(&format!("not reported: {cause}"))).is_ok()
+    }
+
+    /// By the settings in this host's clone.
+    fn looks_lost(&self, job: &Job) -> bool {
+        let backend = self.delivery.as_ref().ok().and_then(|delivery| delivery.backend().ok());
+        let listing = ListDeskJobs::on(&self.desk, JobsQuery { most: Some(usize::MAX) });
+        let rows = backend.and_then(|backend| backend.execute(listing).ok()).unwrap_or_default();
+        rows.iter().any(|row| row.id == job.id && row.status == JobStatus::Lost)
     }
 
     /// In seconds: how much further the calendar has moved than the clock that sleeps.

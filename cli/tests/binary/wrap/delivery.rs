@@ -63,6 +63,19 @@ fn an_ending_that_cannot_be_delivered_goes_with_the_next_report() {
 }
 
 #[test]
+fn an_ending_arrives_after_a_long_outage_with_no_further_report() {
+    let site = Site::new(Way::Server, "");
+    let mut job = site.start(&format!("-- {HANG}"));
+    site.shows(Working, None);
+    let site = site.restart_around(|sandbox| {
+        sandbox.sh_ok("touch finish");
+        assert_eq!(job.code(), Some(0));
+    });
+    site.shows(Idle, None);
+    assert_eq!(site.statuses(), ["done"]);
+}
+
+#[test]
 fn a_kept_failure_is_delivered_before_the_state_that_mends_it() {
     let site = Site::new(Way::Server, "");
     site.sh("LAMPLIGHT_TOKEN= lamplight wrap a -- false");

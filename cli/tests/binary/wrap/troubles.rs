@@ -11,8 +11,8 @@ use crate::support::{Sandbox, assert_mentions, eventually};
 
 #[test]
 fn a_job_that_hangs_is_overdue_and_a_quick_one_beside_it_does_not_hide_that() {
-    each(WITH_HEARTBEATS, "every = '3s'\ngrace = '1s'", |site| {
-        let _hung = site.start(&format!("--every 20s -- {HANG}"));
+    each(ALL, "every = '3s'\ngrace = '1s'", |site| {
+        let _hung = site.start(&format!("-- {HANG}"));
         site.shows(Blocked, Some("overdue, and still running past its limit of 4s"));
         site.wrap("-- true");
         assert_eq!(site.statuses(), ["overdue", "done"]);
@@ -24,16 +24,13 @@ fn a_job_that_hangs_is_overdue_and_a_quick_one_beside_it_does_not_hide_that() {
 }
 
 #[test]
-fn through_git_a_job_is_lost_at_its_limit_until_it_ends_and_each_makes_two_commits() {
-    each(&[Way::Git], "every = '3s'\ngrace = '1s'", |site| {
-        let mut hung = site.start(&format!("-- {HANG}"));
-        site.shows(Blocked, Some("did not end within its limit of 4s"));
-        site.wrap("-- true");
+fn through_git_a_killed_job_is_lost_at_its_limit_and_each_other_makes_two_commits() {
+    each(&[Way::Git], "limit = '8s'", |site| {
+        site.start(&format!("-- {HANG}")).end_by(Signal::KILL);
+        site.shows(Blocked, Some("did not end within its limit of 8s"));
+        site.wrap("--limit 1h -- true");
         assert_eq!(site.statuses(), ["done", "lost"]);
-        site.sh_ok("touch finish");
-        assert_eq!(hung.code(), Some(0));
-        assert_eq!(site.statuses(), ["done", "done"]);
-        assert_eq!(site.sh_ok("git -C hub.git rev-list --count main"), "5");
+        assert_eq!(site.sh_ok("git -C hub.git rev-list --count main"), "4");
         assert_eq!(site.sh_ok("git status --porcelain office"), "");
     });
 }

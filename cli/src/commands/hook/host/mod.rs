@@ -4,10 +4,7 @@
 #[cfg_attr(not(target_os = "linux"), path = "other.rs")]
 mod system;
 
-use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::process::CommandExt;
-use std::process::Command;
 use std::time::Duration;
 
 use lamplight_rules::jobs::hooks::Runtime;
@@ -87,22 +84,4 @@ pub fn wait(input: BorrowedFd<'_>, process: Option<&ProcessId>, longest: Duratio
     let mut sources: Vec<_> =
         sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
     let _ = poll(&mut sources, Timespec::try_from(longest).ok().as_ref());
-}
-
-/// Starts a process that no signal to the agent's terminal or group reaches, and that has none of
-/// the agent's open files.
-pub fn detach(command: &mut Command) -> io::Result<()> {
-    let inherited = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
-    let inherited = inherited.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let inherited: Vec<i32> = inherited.filter(|fd| *fd > 2).collect();
-    #[expect(unsafe_code, reason = "setsid and fcntl may be called between fork and exec")]
-    unsafe {
-        command.pre_exec(move || {
-            for fd in &inherited {
-                libc::fcntl(*fd, libc::F_SETFD, libc::FD_CLOEXEC);
-            }
-            Ok(rustix::process::setsid().map(drop)?)
-        });
-    }
-    command.spawn().map(drop)
 }
