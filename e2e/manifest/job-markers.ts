@@ -10,13 +10,14 @@ export function markJobs(sample: Sample): void {
   const open = { open: true };
 
   const running = {
-    id: job("id", "mk-job", stops("API", "It tells one job's reports from another's, and is not for reading.")),
+    id: job("id", "mk-job-id", stops("API", "It tells one job's reports from another's, and is not for reading.")),
     sequence: job("sequence", 713_219, stops("file", "It orders a job's reports.")),
     source: job("source", "mk-source"),
     name: job("name", "mk-job-name"),
     began: job("began", sample.ago(13, 23), asAge("mk-job-name", "for 13h")),
     news: job("news", sample.ago(0, 37), { effect: "the latest is the desk's `updated`" }),
     seen: job("seen", sample.ago(0, 26, 7), stops("file", "A heartbeat must not change the board. It shows only once the job is lost.")),
+    limit: "99h",
     doing: job("doing", "mk-job-doing"),
     note: job("note", "mk-job-note"),
   };
@@ -28,7 +29,7 @@ export function markJobs(sample: Sample): void {
   sample.jobs("runner", [running], bookkeeping, open);
 
   const wait = {
-    id: job("waits[].id", "mk-wait", stops("API", "It is part of the key that a dismissal names.")),
+    id: job("waits[].id", "mk-wait-id", stops("API", "It is part of the key that a dismissal names.")),
     since: job("waits[].since", sample.ago(17, 4), asAge("mk-wait-text", "for 17h")),
     text: job("waits[].text", "mk-wait-text"),
   };
@@ -60,7 +61,7 @@ export function markJobs(sample: Sample): void {
 
   const old = { began: sample.ago(30) };
   sample.jobs("daemon", [{ ...old, service: job("service", true, looks("a job of 30 hours is not overdue", "daemon", "working")) }]);
-  sample.jobs("sleeper", [{ ...old, paused: job("paused", 86_413, looks("a job of 30 hours is not overdue", "sleeper", "working")) }]);
+  sample.jobs("sleeper", [{ ...old, paused: job("paused", 107_413, looks("a job of 30 hours is not overdue", "sleeper", "working")) }]);
   sample.jobs("slow", [{ ...old, limit: job("limit", "53m", { effect: "a longer job is overdue", api: "limit of 53m", page: ["limit of 53m"] }) }]);
   const lostAfter = job("lost_after", "7m", looks("a job that has been unheard for longer is lost", "unheard", "blocked"));
   sample.jobs("unheard", [{ ...silent, seen: sample.ago(0, 20), lost_after: lostAfter }]);

@@ -142,11 +142,11 @@ test("open output keeps its focus and scroll while later jobs end", async ({ das
   for (let number = 25; number > 0; number--) {
     await reportJob(server, token, "bot", { id: `job-${number}`, doing: `Job ${number}.`, ...ended(number * MINUTE, 5_000, "done") });
   }
-  await dashboard.pollUntilShown("Job 1.", dashboard.dialog);
+  await dashboard.pollUntilShown("Job 1.", dashboard.rows("Recent jobs").first());
   await expect(dashboard.rows("Trouble")).toHaveCount(0);
   await expect(output).toBeFocused();
   await expect.poll(() => output.evaluate((it) => it.scrollTop)).toBe(-200);
-  expect(Math.abs((await top()) - before)).toBeLessThan(2);
+  await expect.poll(async () => Math.abs((await top()) - before)).toBeLessThan(2);
 });
 
 test("the demo has a running command, a failure with output, and two conversations", async ({ context, dashboard, page }) => {

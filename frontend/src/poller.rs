@@ -9,7 +9,7 @@ use leptos::task::spawn_local;
 use crate::clock::DeviceTime;
 use crate::connection::{Connection, INTERVAL, Outcome};
 use crate::office::{Contact, Office, OfficeWriter};
-use crate::{focus, upgrade};
+use crate::{focus, place, upgrade};
 
 /// The fewest seconds between two updates of a live page's ages, since each costs a layout.
 const AGE_STEP: i64 = 25;
@@ -122,6 +122,7 @@ impl Poller {
         match outcome {
             Outcome::Unchanged => self.set_contact(Contact::Live),
             Outcome::Changed(answer) => {
+                place::keep();
                 focus::keep();
                 self.writer.board.write().get_or_insert_default().apply(answer);
                 *self.writer.revision.write() += 1;
