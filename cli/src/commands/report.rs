@@ -89,7 +89,7 @@ impl Report {
             did,
             every,
             on_demand,
-            at: None,
+            ..report::Report::default()
         };
         let delivery = Delivery::new(folders, &remote, git, output::notice)?;
         // First, since a state mends only the failures that the desk already knows of.
