@@ -72,7 +72,7 @@ impl<'a> Family<'a> {
         linked.is_trouble() && !is_closed && !was_cleared && self.mender(linked).is_none()
     }
 
-    /// The index of the latest job that makes up for this one's failure.
+    /// The index of the latest job that makes up for this one's failure, or would if it failed.
     pub fn mender(&self, failed: &Linked<'_>) -> Option<usize> {
         let mends = |later: &Linked<'_>| match (&failed.job.conversation, &later.job.conversation) {
             (Some(own), its) if own.attended => its.as_ref().is_some_and(|its| {
@@ -81,7 +81,8 @@ impl<'a> Family<'a> {
             }),
             _ => self.mends(later, failed),
         };
-        let mut all = failed.is_trouble().then_some(self.jobs.iter())?;
+        let mut all =
+            (failed.is_trouble() || failed.ending.is_none()).then_some(self.jobs.iter())?;
         all.rposition(|later| later.job.began > failed.job.began && mends(later))
     }
 
@@ -110,6 +111,12 @@ impl<'a> Family<'a> {
             }
             None => later.parent.is_none() && later.job.name == failed.job.name,
         };
+        // A lost parent may yet be heard from, and would then answer for its child.
+        let is_its_own = later.parent.is_some()
+            || self
+                .named_parent(later.job)
+                .is_none_or(|it| !self.jobs[it].has_outcome(Outcome::Lost));
+        let has_succeeded = has_succeeded && is_its_own;
         // What went well while a service was up says nothing about its crash.
         let shown_at = if later.job.service { later.last_alive() } else { later.job.began };
         let is_news = !failed.job.service || shown_at > failed.last_alive();

@@ -109,10 +109,13 @@ enum Role {
 
 impl Role {
     fn of(linked: &Linked<'_>, family: &Family<'_>) -> Self {
-        // A success is not final while a child that could still fail it is open.
+        // A success is not final while a child that could still fail it is open, or while the
+        // parent that may answer for it has not been heard of.
         let is_in_doubt = |mender: usize| {
-            let id = Some(&family.jobs[mender].job.id);
-            family.jobs.iter().any(|it| it.ending.is_none() && it.job.parent.as_ref() == id)
+            let job = family.jobs[mender].job;
+            let id = Some(&job.id);
+            (job.parent.is_some() && family.named_parent(job).is_none())
+                || family.jobs.iter().any(|it| it.ending.is_none() && it.job.parent.as_ref() == id)
         };
         let is_unmended =
             family.is_unmended(linked) || family.mender(linked).is_some_and(is_in_doubt);

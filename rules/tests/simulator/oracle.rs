@@ -145,6 +145,11 @@ impl<'a> Instant<'a> {
         };
         is_the_same_work
             && job.is_trouble()
+            && (later.inside.is_some()
+                || !self
+                    .jobs
+                    .iter()
+                    .any(|it| Some(it.run.id) == later.run.parent && it.state == State::Lost))
             && !later.run.is_attended()
             && later.run.began > job.run.began
             && (!job.run.is_service() || shown_at > job.ended)

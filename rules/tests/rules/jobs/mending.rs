@@ -44,3 +44,10 @@ fn the_prompt_that_mends_a_killed_conversation_comes_after_the_kill() {
     assert_mentions(&desk.needs(100), &["turn ended"]);
     assert_eq!(desk.with([attended("two", begun(3, 110))]).needs(110), "");
 }
+
+#[test]
+fn the_child_of_a_lost_job_mends_no_other_job() {
+    let child = inside("parent", ran("child", 200, 210, Done));
+    let desk = Desk::new("").with([ran("first", 0, 1, Failed), begun("parent", 10), child]);
+    assert_mentions(&desk.needs(210), &["first ended"]);
+}
