@@ -125,7 +125,11 @@ fn desk_rows(desk: &Desk, jobs: &[JobRow], now: Stamp) -> Vec<Vec<Cell>> {
     ];
     let lines = row.lines.iter().map(|line| {
         (
-            if matches!(line.kind, LineKind::Problem | LineKind::Dismissal) { output::style(Severity::Notice) } else { PLAIN },
+            if matches!(line.kind, LineKind::Problem | LineKind::Dismissal) {
+                output::style(Severity::Notice)
+            } else {
+                PLAIN
+            },
             line.sentence(),
         )
     });
