@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use anyhow::anyhow;
 use lamplight_rules::jobs::Moment;
 use lamplight_rules::jobs::hooks::payload::Payload;
-use lamplight_rules::jobs::hooks::{Attendance, Event, Runtime, Step, Tracker, Watch, transcript};
+use lamplight_rules::jobs::hooks::{
+    Attendance, Event, Finding, Runtime, Step, Tracker, Watch, transcript,
+};
 use lamplight_rules::reading::names::check_id;
 
 use super::courier::{self, Courier};
@@ -132,6 +134,13 @@ impl Firing {
     fn apply(&self, record: &mut Record, mut event: Event) -> bool {
         record.transcript =
             self.payload.transcript().map(PathBuf::from).or(record.transcript.take());
+        // Gemini ends a turn in the usual way after its API has failed.
+        if matches!(event.step, Step::Finished(_))
+            && record.tracker.circumstances.runtime == Runtime::Gemini
+            && let Some(Finding::Failed(summary)) = record.finding()
+        {
+            event.step = Step::Failed(summary);
+        }
         let mut jobs = Vec::new();
         match &mut event.step {
             Step::Closed(finding @ None) => *finding = record.finding(),
