@@ -12,6 +12,7 @@ export default defineConfig({
     { name: "deploy", testDir: "deploy" },
     // Its budgets are for the page as it ships: build with LAMPLIGHT_PAGE=release.
     { name: "weight", testDir: "weight" },
+    { name: "replay", testDir: "runtimes" },
   ],
   // Every test has its own folder and server.
   fullyParallel: true,

@@ -22,4 +22,5 @@ have() { command -v "$1" >/dev/null; }
 source scripts/lib/packages.sh
 source scripts/lib/rust.sh
 source scripts/lib/browser.sh
+source scripts/lib/runtimes.sh
 source scripts/lib/trunk.sh

@@ -1,0 +1,16 @@
+// For the real runtimes, which `scripts/test runtimes` installs and isolates. No browser is needed.
+
+import { defineConfig } from "@playwright/test";
+
+export default defineConfig({
+  projects: [{ name: "runtimes" }],
+  outputDir: "../test-results/runtimes",
+  fullyParallel: true,
+  // A scenario spends most of its time waiting.
+  workers: "200%",
+  forbidOnly: Boolean(process.env.CI),
+  reporter: "list",
+  // These only stop a hang.
+  timeout: 400_000,
+  expect: { timeout: 30_000 },
+});
