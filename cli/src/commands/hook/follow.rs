@@ -134,10 +134,14 @@ impl Firing {
     fn apply(&self, record: &mut Record, mut event: Event) -> bool {
         record.transcript =
             self.payload.transcript().map(PathBuf::from).or(record.transcript.take());
-        // Gemini ends a turn in the usual way after its API has failed.
+        // Gemini ends a turn in the usual way after its API has failed, whether or not the witness
+        // has already read of that.
         if matches!(event.step, Step::Finished(_))
             && record.tracker.circumstances.runtime == Runtime::Gemini
-            && let Some(Finding::Failed(summary)) = record.finding()
+            && let Some(since) = record.tracker.active_since()
+            && let Some(tail) = record.transcript_tail()
+            && let Some(Finding::Failed(summary)) =
+                transcript::finding(Runtime::Gemini, &tail, since)
         {
             event.step = Step::Failed(summary);
         }

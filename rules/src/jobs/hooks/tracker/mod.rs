@@ -120,6 +120,11 @@ impl Tracker {
         Some(turn.active)
     }
 
+    /// When the main agent last set about something, even if its turn is thought to have ended.
+    pub fn active_since(&self) -> Option<Moment> {
+        Some(self.turn.as_ref()?.active)
+    }
+
     /// Whether the runtime can end a turn, and go on running, without an event.
     pub fn may_end_silently(&self) -> bool {
         match self.circumstances.runtime {
