@@ -6,7 +6,7 @@ use anyhow::ensure;
 use clap::Args;
 use lamplight_rules::jobs::JobsFile;
 use lamplight_rules::limits;
-use lamplight_service::office::job_files;
+use lamplight_service::office::{JOBS, job_files};
 use lamplight_service::{Error, Result};
 use lamplight_shared::ErrorCode;
 use lamplight_shared::wording::count;
@@ -84,7 +84,7 @@ impl Repository {
     fn publish(&self, desk: &str, files: &[&str], tell: &dyn Fn(&str)) -> Result<()> {
         let uncommitted =
             |error| Error::failed(format!("the report is written but not committed: {error:#}"));
-        let checkout = Checkout::open(&self.office, desk).map_err(uncommitted)?;
+        let checkout = Checkout::open(&self.office, desk, combine).map_err(uncommitted)?;
         let committed = checkout.commit(files).map_err(uncommitted)?;
         if !committed.other_paths.is_empty() {
             tell(&also_committed(&committed.other_paths));
@@ -100,6 +100,15 @@ impl Repository {
         }
         Ok(())
     }
+}
+
+/// Two clones that have each run a job of one desk are both right.
+fn combine(path: &str, ours: &str, theirs: &str) -> Option<String> {
+    let now = now();
+    let read = |text: &str| JobsFile::read(text.as_bytes(), now.stamp()).ok();
+    let mut file = read(ours).filter(|_| path.starts_with(&format!("{JOBS}/")))?;
+    file.merge(read(theirs)?, now);
+    Some(file.text())
 }
 
 fn also_committed(paths: &[String]) -> String {

@@ -194,7 +194,7 @@ fn nothing_is_retired_while_the_config_is_broken() {
 #[test]
 fn a_retirement_killed_at_any_step_needs_nobody_and_can_be_run_again() {
     let mut kills = 0;
-    for nth in 2.. {
+    for nth in 1.. {
         let sandbox = Sandbox::new();
         furnish(&sandbox);
         let sums = sandbox.sh_ok(&format!("cd office; {SUMS}"));
@@ -202,7 +202,12 @@ fn a_retirement_killed_at_any_step_needs_nobody_and_can_be_run_again() {
         let strace = format!("strace -o /dev/null -e inject=/^rename:signal=KILL:when={nth}");
         let ran = sandbox.sh(&format!("{strace} lamplight retire old || exit $?"));
         assert!([0, 137].contains(&ran.code), "{}", ran.err);
-        assert_eq!(on_the_folder(&sandbox).attention, [], "rename {nth}");
+        if !on_the_folder(&sandbox).attention.is_empty() {
+            assert_eq!((kills, ran.code), (0, 137), "rename {nth}: only before it has begun");
+            assert_eq!(sandbox.sh_ok(&format!("cd office; {SUMS}")), sums);
+            assert_mentions(&sandbox.ok(&["token", "list"]), &["old"]);
+            continue;
+        }
         if ran.code == 0 {
             break;
         }
@@ -213,7 +218,7 @@ fn a_retirement_killed_at_any_step_needs_nobody_and_can_be_run_again() {
         assert_eq!(on_the_folder(&sandbox).desks.len(), 1);
         assert!(!sandbox.ok(&["token", "list"]).contains("old"));
     }
-    assert!(kills >= 10, "it was killed only {kills} times");
+    assert!(kills >= 8, "it was killed only {kills} times");
 }
 
 #[test]

@@ -12,6 +12,9 @@ use crate::time::stamp;
 /// Changes every field that tells of the state, so that the file says one thing.
 pub(super) fn set_state(file: &CstObject, layout: &Layout<'_>, state: State) {
     let is_well = state != State::Blocked;
+    for sign in layout.signs_of_failure().iter().filter(|_| is_well) {
+        set_at(file, sign, "block", CstInputValue::Null);
+    }
     // Of several that no setting chooses between, some are about other things than the bot.
     let unread =
         Some(layout.unread_states()).filter(|places| places.len() == 1).unwrap_or_default();

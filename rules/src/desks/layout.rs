@@ -6,7 +6,8 @@ use lamplight_shared::wording::cut;
 use lamplight_shared::{Stamp, State};
 
 use super::shape::{
-    BLOCK_NAMES, DOING_NAMES, HEALTH_NAMES, REASON_NAMES, STAMP_NAMES, STATE_NAME, Shape,
+    BLOCK_NAMES, DOING_NAMES, EXIT_NAMES, HEALTH_NAMES, REASON_NAMES, STAMP_NAMES, STATE_NAME,
+    Shape,
 };
 use crate::reading::json::{as_written, is_blank, is_key};
 use crate::reading::quoted;
@@ -183,7 +184,9 @@ impl<'a> Layout<'a> {
                 None => return self.said_without_a_state(),
             },
         };
-        if let Some((other, _)) = failed.filter(|_| state != State::Blocked) {
+        let against =
+            failed.map(|(other, _)| other.clone()).or_else(|| self.signs_of_failure().pop());
+        if let Some(other) = &against.filter(|_| state != State::Blocked) {
             return unclear(format!(
                 "{} but {}; make them agree, or name the one that counts with `fields.state` {IN_THE_CONFIG}",
                 self.described(place),
@@ -252,6 +255,19 @@ impl<'a> Layout<'a> {
             || self.possible_states().iter().any(|place| self.meaning(place).is_some())
     }
 
+    /// Another program's errors and exit statuses, unless the config says which field counts.
+    pub fn signs_of_failure(&self) -> Vec<Place<'a>> {
+        let is_a_sign = |place: &Place<'a>| {
+            self.written(place).is_some_and(|text| match place.is_among(&EXIT_NAMES) {
+                true => text.parse::<i64>().is_ok_and(|status| status != 0),
+                false => !is_no_reason(text),
+            })
+        };
+        let names = BLOCK_NAMES.into_iter().chain(EXIT_NAMES);
+        let names = names.filter(|_| !self.is_ours && self.shape.fields.state.is_none());
+        names.map(|name| Place::top(self.object, name)).filter(is_a_sign).collect()
+    }
+
     fn said_without_a_state(&self) -> Said {
         // As in a report, a reason alone means blocked. A `block` that is a number is no reason.
         let has_reason = self.block.given().is_some_and(|value| {
@@ -262,6 +278,11 @@ impl<'a> Layout<'a> {
             return Said { problem, is_unclear: true, ..Said::default() };
         } else if has_reason {
             return Said { state: Some(State::Blocked), ..Said::default() };
+        } else if let Some(sign) =
+            self.signs_of_failure().pop().filter(|it| it.is_among(&EXIT_NAMES))
+        {
+            let failure = Some(self.described(&sign));
+            return Said { state: Some(State::Blocked), failure, ..Said::default() };
         }
         let mut possible = self.possible_states();
         let has_failed = |place: &Place<'a>| self.meaning(place) == Some(State::Blocked);

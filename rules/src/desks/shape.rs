@@ -28,6 +28,8 @@ pub(super) const STAMP_NAMES: [&str; 11] = [
 ];
 pub(super) const DOING_NAMES: [&str; 4] = ["current_task", "task", "activity", "message"];
 pub(super) const BLOCK_NAMES: [&str; 2] = ["error", "error_message"];
+/// Each is zero while all is well.
+pub(super) const EXIT_NAMES: [&str; 4] = ["exit_code", "exit_status", "returncode", "rc"];
 /// These give the reason for a failure, but do not say that there is one.
 pub(super) const REASON_NAMES: [&str; 4] = ["reason", "last_error", "issues", "message"];
 

@@ -171,6 +171,16 @@ impl JobsFile {
         Some(ended)
     }
 
+    /// Takes in another copy of this file, which has had other reports.
+    pub fn merge(&mut self, other: Self, now: Moment) {
+        self.cleared = self.cleared.max(other.cleared);
+        self.first = self.first.into_iter().chain(other.first).min();
+        // A job that is still open there is no late copy, however long ago it began.
+        let forgotten = self.forgotten.take().max(other.forgotten);
+        self.apply(other.jobs, now);
+        self.forgotten = self.forgotten.max(forgotten);
+    }
+
     fn accept(&mut self, mut job: Job) -> bool {
         let is_settled = self.settled.iter().any(|it| it.0 == job.id && it.1 >= job.sequence);
         match self.jobs.iter_mut().find(|known| known.id == job.id) {

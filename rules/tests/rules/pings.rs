@@ -123,8 +123,19 @@ fn a_form_can_say_that_the_job_failed_and_a_log_cannot() {
         (form.message.clone(), meaning(Ok(form))),
         ("No disk".into(), "exit status 2".into())
     );
-    for log in ["s=0", "failed", "errors=0 files=12", "status=200", "files=3&s=1", "Tried\ns=1"] {
+    for log in [
+        "s=0",
+        "failed",
+        "errors=0 files=12",
+        "status=200",
+        "Tried\ns=1",
+        r#"{"errors": [], "failed": 0, "status_code": 200}"#,
+    ] {
         assert_eq!(meaning(read("", log)), "success", "{log}");
+    }
+    for body in ["status=fail&job=x", r#"{"status": "failed", "job": 7}"#, r#"{"success": false}"#]
+    {
+        assert_eq!(meaning(read("", body)), meaning(read("fail", "")), "{body}");
     }
     assert_eq!(meaning(read("0", "s=1")), "success");
 }

@@ -116,6 +116,8 @@ fn what_is_not_plain_needs_attention_and_names_the_fields_and_the_setting() {
             json!({ "status": "running", "healthy": false, "ts": now }),
             &["`status`", "`healthy` is false", "`fields.state`"],
         ),
+        ("", json!({ "status": "ok", "error": "No disk", "ts": now }), &["`status`", "`error` is"]),
+        ("", json!({ "status": "finished", "exit_code": 1, "ts": now }), &["`exit_code` is"]),
         ("", json!({ "state": "running", "status": "error", "ts": now }), &["`state`", "`status`"]),
         (
             "",

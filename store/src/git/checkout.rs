@@ -30,8 +30,13 @@ pub struct Checkout {
     pub(super) git_dir: PathBuf,
     /// Options that name a committer, if git knows of none.
     identity: Vec<String>,
+    pub(super) combine: Combine,
     _turn: File,
 }
+
+/// Makes one text of two clones' texts of an office's file, where git cannot. It is given the file's
+/// path in the office, and returns `None` to leave the conflict to a person.
+pub type Combine = fn(path: &str, ours: &str, theirs: &str) -> Option<String>;
 
 /// What was committed for a report. Paths begin at the clone's top.
 pub struct Commit {
@@ -43,7 +48,7 @@ pub struct Commit {
 
 impl Checkout {
     /// For the reports of the desk `id`.
-    pub fn open(office: &Path, id: &str) -> anyhow::Result<Self> {
+    pub fn open(office: &Path, id: &str, combine: Combine) -> anyhow::Result<Self> {
         let top = top_of_clone(office)?;
         let find = |what| Git::at(office).args(["rev-parse", what]).text();
         let prefix = find("--show-prefix")?;
@@ -63,7 +68,7 @@ impl Checkout {
                 .into(),
         };
         let (id, office) = (id.to_owned(), office.to_owned());
-        Ok(Self { id, office, top, prefix, git_dir, identity, _turn: turn })
+        Ok(Self { id, office, top, prefix, git_dir, identity, combine, _turn: turn })
     }
 
     /// Commits files of the office together with whatever is staged. The clone's hooks run.

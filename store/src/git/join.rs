@@ -7,7 +7,7 @@ use std::fs;
 use anyhow::{Context, bail, ensure};
 
 use super::checkout::{Checkout, Commit, REPORT_SUBJECT, literal};
-use super::run::run_past_locks;
+use super::run::{Git, run_past_locks};
 
 /// A commit that follows the remote's and holds our work.
 pub(super) struct Joined {
@@ -140,15 +140,25 @@ impl Checkout {
         if paths.is_empty() {
             return Ok(format!("{commit}^{{tree}}"));
         }
-        // An index of our own, so that the clone's is untouched. It is our turn, so a lock on it
-        // can only have been left by a git that was killed.
+        self.edited_tree(commit, |git| {
+            git(&["reset", "--quiet", "--no-refresh", source, "--"])
+                .args(paths.iter().map(literal))
+                .text()
+        })
+    }
+
+    /// `edit` works on an index of our own, so that the clone's is untouched.
+    fn edited_tree(
+        &self,
+        tree: &str,
+        edit: impl FnOnce(&dyn Fn(&[&str]) -> Git) -> anyhow::Result<String>,
+    ) -> anyhow::Result<String> {
         let index = self.git_dir.join("lamplight-index");
+        // It is our turn, so a lock can only have been left by a git that was killed.
         let _ = fs::remove_file(index.with_extension("lock"));
         let git = |arguments: &[&str]| self.git(arguments).env("GIT_INDEX_FILE", &index);
-        git(&["read-tree", commit]).text()?;
-        git(&["reset", "--quiet", "--no-refresh", source, "--"])
-            .args(paths.iter().map(literal))
-            .text()?;
+        git(&["read-tree", tree]).text()?;
+        edit(&git)?;
         let tree = git(&["write-tree"]).text();
         let _ = fs::remove_file(&index);
         tree
@@ -162,12 +172,40 @@ impl Checkout {
     fn merged_tree(&self, ours: &str, theirs: &str) -> anyhow::Result<String> {
         let merge = ["merge-tree", "--write-tree", "--name-only", "--no-messages", ours, theirs];
         let merged = self.git(&merge).run()?;
+        if merged.code != Some(1) || merged.out.is_empty() {
+            return merged
+                .text()
+                .context("the histories cannot be joined, which takes git 2.38 or later");
+        }
+        let (mut lines, mut unsettled) = (merged.out.lines(), Vec::new());
+        let mut tree = lines.next().unwrap_or_default().to_owned();
+        for path in lines {
+            match self.combined(path, ours, theirs) {
+                Some(text) => tree = self.tree_with_text(&tree, path, &text)?,
+                None => unsettled.push(path),
+            }
+        }
         ensure!(
-            merged.code != Some(1) || merged.out.is_empty(),
+            unsettled.is_empty(),
             "someone else has also changed {}; run `git pull --rebase` and settle the conflict",
-            merged.out.lines().skip(1).collect::<Vec<_>>().join(", ")
+            unsettled.join(", ")
         );
-        merged.text().context("the histories cannot be joined, which takes git 2.38 or later")
+        Ok(tree)
+    }
+
+    fn combined(&self, path: &str, ours: &str, theirs: &str) -> Option<String> {
+        let text =
+            |commit| self.git(&["cat-file", "blob", &format!("{commit}:{path}")]).text().ok();
+        (self.combine)(path.strip_prefix(&self.prefix)?, &text(ours)?, &text(theirs)?)
+    }
+
+    fn tree_with_text(&self, tree: &str, path: &str, text: &str) -> anyhow::Result<String> {
+        let file = self.git_dir.join("lamplight-combined");
+        fs::write(&file, text).with_context(|| format!("{} cannot be written", file.display()))?;
+        let blob = self.git(&["hash-object", "-w", "--no-filters"]).args([&file]).text();
+        let _ = fs::remove_file(&file);
+        let entry = format!("100644,{},{path}", blob?);
+        self.edited_tree(tree, |git| git(&["update-index", "--add", "--cacheinfo", &entry]).text())
     }
 
     fn new_commit(&self, arguments: &[&str], author: &[(&str, &str)]) -> anyhow::Result<String> {

@@ -118,6 +118,20 @@ fn a_full_spool_gives_up_what_a_later_ending_has_replaced() {
 }
 
 #[test]
+fn the_jobs_of_one_desk_arrive_from_two_clones() {
+    let site = Site::new(Way::Git, "");
+    site.sh_ok("git clone -q hub.git other");
+    let in_the_other = "cd other; LAMPLIGHT_DIR=office lamplight wrap a $GIT";
+    site.wrap("--job export -- true");
+    assert_eq!(site.sh(&format!("{in_the_other} --job import -- false")).err, "");
+    site.shows(Blocked, Some("import: false"));
+    assert_eq!(site.wrap("--job export -- true").err, "");
+    assert_eq!(site.statuses(), ["done", "failed", "done"]);
+    site.sh_ok(&format!("{in_the_other} --job import -- true"));
+    site.shows(Idle, None);
+}
+
+#[test]
 fn a_jobs_file_goes_up_whole_after_a_forced_push() {
     let site = Site::new(Way::Git, "");
     site.wrap("-- true");

@@ -157,9 +157,10 @@ impl Calls {
     }
 
     /// An agent has moved on from the calls that it had made by `now`. One that was asked about and
-    /// never ran was refused, and so was any that headless Gemini never ran.
+    /// never ran was refused, and so was any that a headless runtime announced and never ran.
     pub fn settle(&mut self, agent: Option<u64>, circumstances: &Circumstances, now: Moment) {
-        let refuses_silently = circumstances.runtime == Runtime::Gemini
+        // These two say when a tool has failed, but not when a rule has refused it.
+        let refuses_silently = matches!(circumstances.runtime, Runtime::Claude | Runtime::Gemini)
             && circumstances.attendance == Attendance::Headless;
         let is_over = |call: &mut Call| call.agent == agent && call.began <= now;
         for call in self.open.extract_if(.., is_over).collect::<Vec<_>>() {

@@ -1,6 +1,8 @@
 //! Reading a ping. It counts as a success only if every part of its address is understood, since
 //! any part that is not may be another monitor's word for failure.
 
+use serde_json::{Map, Value};
+
 use super::Ping;
 use super::signal::{Signal, truth};
 use crate::digest::stable_digest;
@@ -51,7 +53,7 @@ impl Request<'_> {
             )
         })?;
         let body = decode(self.body).text.into_owned();
-        let mut ping = self.failure_in_form(&body).unwrap_or(Ping::new(signal, body));
+        let mut ping = self.failure_in_body(&body).unwrap_or(Ping::new(signal, body));
         let mut unclear = None;
         let mut has_bad_run = false;
         for (name, value) in parameters(self.query) {
@@ -72,16 +74,13 @@ impl Request<'_> {
         }
     }
 
-    /// Dead Man's Snitch also takes its parameters as a form, such as `s=1&m=No+disk`. Any other
-    /// body is a log, which may say anything.
-    fn failure_in_form(&self, body: &str) -> Option<Ping> {
-        let form = Some(body.trim()).filter(|it| self.signal.is_empty() && !it.contains('\n'))?;
+    /// Other monitors also take parameters as a form, such as `s=1&m=No+disk`, or as a JSON object.
+    /// Any other body is a log, which may say anything.
+    fn failure_in_body(&self, body: &str) -> Option<Ping> {
+        let body = Some(body.trim()).filter(|_| self.signal.is_empty())?;
         let mut ping = Ping::new(Signal::SUCCESS, String::new());
-        for (name, value) in parameters(form) {
-            // `errors=0 files=12` and `failed` are lines of a log.
-            let is_plain = !value.is_empty() && !value.contains(['=', ' ']);
-            (is_plain || is_message(&name) || IGNORED.contains(&&*name)).then_some(())?;
-            ping.take_in(Protocol::Healthchecks, &name, &value)?;
+        for (name, value) in in_json(body).or_else(|| in_form(body))? {
+            ping.take_in(Protocol::Healthchecks, &name, &value);
         }
         matches!(ping.signal, Signal::Failure(_)).then_some(ping)
     }
@@ -135,6 +134,32 @@ fn parameters(query: &str) -> impl Iterator<Item = (String, String)> {
     let pairs: Vec<(String, String)> =
         serde_urlencoded::from_str(query).expect("any text is a list of pairs");
     pairs.into_iter().map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
+}
+
+fn in_form(body: &str) -> Option<Vec<(String, String)>> {
+    let pairs: Vec<_> = parameters(body).collect();
+    // `errors=0 files=12` and `failed` are lines of a log.
+    let is_plain = |(name, value): &(String, String)| {
+        let is_text = is_message(name) || IGNORED.contains(&&**name);
+        !name.contains(' ') && (is_text || (!value.is_empty() && !value.contains(['=', ' '])))
+    };
+    (!body.contains('\n') && pairs.iter().all(is_plain)).then_some(pairs)
+}
+
+fn in_json(body: &str) -> Option<Vec<(String, String)>> {
+    let pair = |(name, value): (String, Value)| {
+        let text = match value {
+            Value::String(text) => text.trim().to_owned(),
+            Value::Array(list) => list.len().to_string(),
+            Value::Object(fields) => fields.len().to_string(),
+            other => other.to_string(),
+        };
+        // An HTTP status is no exit status, and an empty field says nothing.
+        let is_http = name == "status_code" && text.len() == 3 && text.starts_with(['2', '3']);
+        (!text.is_empty() && !is_http).then(|| (name.to_lowercase(), text))
+    };
+    let fields: Map<String, Value> = serde_json::from_str(body).ok()?;
+    Some(fields.into_iter().filter_map(pair).collect())
 }
 
 fn is_message(name: &str) -> bool {

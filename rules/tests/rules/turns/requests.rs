@@ -128,6 +128,12 @@ fn an_unattended_refusal_fails_the_turn_unless_a_tool_ran_after_it() {
     let mut desk = refused();
     desk.says("PostToolBatch").runs("mv x y").says("Stop").is(&[Done]);
     assert_eq!(desk.rows()[0].note.as_deref(), Some("was refused permission to use Bash"));
+    headless(Claude)
+        .says("UserPromptSubmit")
+        .hear(bash("PreToolUse", "rm x"))
+        .says("PostToolBatch")
+        .says("Stop")
+        .needs("it was refused permission to use Bash");
     headless(Gemini)
         .says("BeforeAgent")
         .hear(bash("BeforeTool", "rm x"))

@@ -34,7 +34,8 @@ fn assert_verdict(host: &Host, served: &Served, verdict: &str) {
     assert_eq!(servers["verdict"], verdict);
     let receipts = served.get("api/producers/p/receipts", &[]);
     let receipts: Value = serde_json::from_str(receipts.body()).unwrap();
-    served.board_when(|board| board.producers[0].verdict.word() == verdict);
+    served
+        .board_when(|board| board.producers.first().is_some_and(|it| it.verdict.word() == verdict));
     let remote = format!("LAMPLIGHT_TOKEN={} LAMPLIGHT_SERVER={}", served.token, served.url);
     for user in [ANN, BOB] {
         let json = |script: &str| host.run(user, &format!("{script} --json")).json();
