@@ -63,6 +63,17 @@ impl Folders {
         Ok(())
     }
 
+    /// For a command that no token may run, and that a bot's host therefore cannot.
+    pub fn require_office(&self) -> anyhow::Result<()> {
+        self.storage().office().map(drop).map_err(|error| {
+            let cause = error.to_string();
+            anyhow!(
+                "{}. If the office is on a server, run this there or use the page.",
+                cause.trim_end_matches('.')
+            )
+        })
+    }
+
     /// Executes on these folders, as the local user.
     pub fn execute<O: Operation>(
         &self,

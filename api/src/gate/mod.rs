@@ -135,7 +135,11 @@ impl Gate {
         let (actor, renewal) = self.authenticate(need, &id, &head.headers).await.unzip();
         let is_a_write = !head.method.is_safe();
         if need != Need::Nothing {
-            let actor = actor.as_ref().ok_or_else(unauthenticated)?;
+            let actor = actor.as_ref().ok_or_else(if need == Need::Ping {
+                unknown_ping_token
+            } else {
+                unauthenticated
+            })?;
             if need == Need::Ping {
                 id = pinged_desk(actor, segments.next())?.to_owned();
             }
@@ -210,6 +214,12 @@ fn pinged_desk<'a>(actor: &'a Actor, next: Option<&'a str>) -> Result<&'a str, E
         }),
         _ => Ok(""),
     }
+}
+
+fn unknown_ping_token() -> ErrorResponse {
+    let reason =
+        "The token in this address is unknown or revoked; make one with `lamplight token new`.";
+    ErrorResponse::new(ErrorCode::Unauthenticated, reason)
 }
 
 fn unauthenticated() -> ErrorResponse {

@@ -21,7 +21,7 @@ pub struct Dismiss {
 
 impl Dismiss {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
-        folders.storage().office()?;
+        folders.require_office()?;
         let dismissed = folders.execute(DismissAll::on(&self.desk, ()))?;
         if dismissed.is_empty() {
             output::notice("that desk needs no attention, so nothing was dismissed");

@@ -23,6 +23,7 @@ pub struct Retire {
 
 impl Retire {
     pub fn run(self, folders: &Folders) -> anyhow::Result<Outcome> {
+        folders.require_office()?;
         let retired = folders.execute(RetireDesk::on(&self.desk, ()))?;
         let mut screen = Screen::new();
         screen.line(PLAIN, &format!("Retired {}.", self.desk));

@@ -125,7 +125,10 @@ impl Wrap {
         let interruption = interruption(&caught, &ending);
 
         let (reported, output) = self.conclude(&ending, interruption, &relayed);
-        let afterwards = self.doing().is_none().then(|| format!("Ran {}", self.program()));
+        let afterwards = match reported.outcome {
+            jobs::Outcome::Stopped => Some(format!("{} was stopped", self.program())),
+            _ => self.doing().is_none().then(|| format!("Ran {}", self.program())),
+        };
         reporter.end(reported, afterwards, output, &events);
         if interruption == Some(Interruption::ByPerson) && ending.is_by_signal(SIGINT) {
             // A shell stops its script only if the command itself has died of the Ctrl-C.
