@@ -90,7 +90,7 @@ fn assert_holds(now: &Value, then: &Value, path: &str) {
 fn commands_read_the_office_as_the_release_did_and_change_nothing() {
     let sandbox = copy(FIXTURE);
     for (command, printed) in stored("printed.json").as_object_mut().unwrap() {
-        // The hooks' notes to themselves are now read, and no longer shown as raw JSON.
+        // The release showed the hooks' notes to themselves as raw JSON, which is not wanted.
         if printed.pointer("/desks/0/extra/0/name").is_some_and(|name| name == "hook_memory") {
             printed["desks"][0]["extra"] = Value::Null;
         }

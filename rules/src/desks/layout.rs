@@ -9,6 +9,7 @@ use super::shape::{
     BLOCK_NAMES, DOING_NAMES, EXIT_NAMES, HEALTH_NAMES, REASON_NAMES, STAMP_NAMES, STATE_NAME,
     Shape,
 };
+use super::superseded::HOOK_MEMORY;
 use crate::reading::json::{as_written, is_blank, is_key};
 use crate::reading::quoted;
 use crate::time::stamp::{self, Setting};
@@ -314,7 +315,7 @@ impl<'a> Layout<'a> {
     fn possible_stamps(&self) -> Vec<Place<'a>> {
         let anywhere = Setting { zone: Some(&Zone::UTC), written: Stamp::default() };
         self.search(|place| {
-            let is_ours = ["week", "hook_memory"].iter().any(|name| is_key(place.path[0], name));
+            let is_ours = ["week", HOOK_MEMORY].iter().any(|name| is_key(place.path[0], name));
             !is_ours && self.written(place).is_some_and(|text| stamp::read(text, anywhere).is_ok())
         })
     }
