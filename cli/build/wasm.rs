@@ -13,6 +13,8 @@ use crate::Aim;
 const TARGET: &str = "wasm32-unknown-unknown";
 /// Has Leptos box its views, which takes about a tenth off the page's weight.
 const ERASE_COMPONENTS: &str = "--cfg=erase_components";
+/// Has each copy of a value made by one instruction, which takes about 3% off.
+const SHORT_COPIES: &str = "-Cllvm-args=-max-store-memcpy=1";
 
 pub struct Program {
     pub module: Asset,
@@ -55,9 +57,11 @@ fn run_cargo(workspace: &Path, target_dir: &Path, aim: Aim) -> Result<PathBuf> {
     flags.push(ERASE_COMPONENTS.to_owned());
     let status = Command::new(env::var_os("CARGO").context("cargo did not name itself")?)
         .current_dir(workspace)
-        .args(["build", "--package", "lamplight-frontend", "--target", TARGET])
+        .args(["rustc", "--package", "lamplight-frontend", "--lib", "--target", TARGET])
         .args(["--profile", profile, "--target-dir"])
         .arg(target_dir)
+        .arg("--")
+        .args((aim == Aim::SmallPage).then_some(SHORT_COPIES))
         .env("CARGO_BUILD_BUILD_DIR", target_dir)
         // The outer build's flags are for the host, and its wrapper may be clippy.
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))

@@ -110,6 +110,15 @@ test.describe("a small office", () => {
     });
   }
 
+  test("a search ignores case in any alphabet", async ({ dashboard, office, page }) => {
+    office.writeStatus("scribe", { doing: "Écrire le rapport" });
+    await dashboard.open();
+    await dashboard.pollUntilShown("Écrire");
+    await page.keyboard.press("/");
+    await page.keyboard.type("écrire");
+    await expect.poll(() => dashboard.deskIds()).toEqual(["scribe"]);
+  });
+
   test("the list is by room, worst first on request, and searchable from the keyboard", async ({ dashboard, page }) => {
     await dashboard.open();
     expect(await dashboard.deskIds()).toEqual(["dunning", "ledger", "scout", "aide"]);

@@ -80,7 +80,7 @@ test("a desk opens from each place that names it, and Escape comes back there", 
   for (const [tab, opener] of [
     ["Office", '.plate[data-desk="dunning"]'],
     ["Week", ".week-entry a"],
-    ["List", '.strip [href="#/desk/scout"]'],
+    ["List", '.strip [href="#/desk/agent"]'],
     ["List", '[data-desk="ledger"] a'],
   ] as const) {
     if (tab === "Office") await dashboard.open();
