@@ -104,8 +104,8 @@ fn furnish(office: &Path, bots: &[Bot], now: Stamp) -> anyhow::Result<()> {
             [(6 * DAY, introduction)].into_iter().chain(earlier).chain([(age, latest)])
         {
             let setting = Setting { zone: None, written: now + -ago };
-            text =
-                report.apply(Some(text.as_bytes()), setting).map_err(|cause| anyhow!(cause))?.text;
+            let earlier = Some(text.as_bytes()).filter(|text| !text.is_empty());
+            text = report.apply(earlier, setting).map_err(|cause| anyhow!(cause))?.text;
         }
         fs::write(office.join(format!("{}.json", bot.id)), text)?;
         if number < WITH_DOCUMENTS {
