@@ -3,7 +3,7 @@
 import { MINUTE, type Office } from "../support/office";
 import type { File } from "./schema";
 
-type Marker = string | number | boolean;
+type Marker = string | number | boolean | (string | number)[];
 
 export interface Trace {
   file: File;

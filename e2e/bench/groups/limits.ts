@@ -33,10 +33,10 @@ const CASES: [string, (office: Office) => void, string[], RegExp][] = [
   ["A bio over 1 MiB", (office) => office.writeFile(`bios/${DESK}.md`, filler(MIB)), CHECK, /1 MiB/],
   ["A daily report over 1 MiB", (office) => office.writeFile(`reports/${DESK}/9999-01-01.md`, filler(MIB)), CHECK, /1 MiB/],
   [
-    "A note over 3 MiB",
+    "A note that is full",
     (office) => office.writeFile("notes/decisions.md", filler(3 * MIB)),
     [BINARY, "note", "decision", "One more", "--as", DESK],
-    /3 MiB/,
+    /1 MiB/,
   ],
   ["JSON nested 100,000 deep", (office) => office.writeFile(`${DESK}.json`, `{"deep":${"[".repeat(100_000)}`), CHECK, /\b64\b/],
   [
